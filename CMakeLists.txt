@@ -1,0 +1,43 @@
+cmake_minimum_required(VERSION 3.28)
+project(onnxfix VERSION 0.1.0 LANGUAGES CXX)
+
+option(ONNXFIX_TESTS "Build the tests" OFF)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
+
+include(cmake/layer.cmake)
+
+# Designated initializers leave members at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+set(libonnx ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
+onnxfix_layer(lib/base PUBLIC fmt::fmt PRIVATE TBB::tbb)
+onnxfix_layer(lib/ir PUBLIC onnxfix_base)
+onnxfix_layer(lib/io PUBLIC onnxfix_ir PRIVATE ${libonnx})
+onnxfix_layer(lib/schema PUBLIC onnxfix_io PRIVATE ${libonnx})
+onnxfix_layer(lib/exec PUBLIC onnxfix_schema PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX Eigen3::Eigen re2::re2)
+onnxfix_layer(lib/verify PUBLIC onnxfix_exec)
+
+file(GLOB app_sources CONFIGURE_DEPENDS apps/onnxfix/*.cpp)
+add_executable(onnxfix ${app_sources})
+target_link_libraries(onnxfix PRIVATE onnxfix_verify CLI11::CLI11)
+
+if(ONNXFIX_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

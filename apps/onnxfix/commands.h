@@ -1,0 +1,14 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+namespace onnxfix {
+
+/// What a command does once its options are parsed. Returns the exit code.
+using Action = std::function<int()>;
+
+/// Each declares its options on `command`.
+Action define_run(CLI::App& command);
+
+}  // namespace onnxfix

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+
+namespace onnxfix {
+
+/// Calls `body(begin, end)` on all cores, for disjoint ranges that cover [0, count). `cost` is roughly the
+/// number of arithmetic operations for one item: work too small to repay a thread runs on the caller's.
+void parallel_for(int64_t count, int64_t cost, const std::function<void(int64_t, int64_t)>& body);
+
+/// Runs both, side by side if a core is free, and passes on an exception from either.
+void parallel_invoke(const std::function<void()>& first, const std::function<void()>& second);
+
+/// 0 means every core that the process may use.
+void limit_threads(int threads);
+int thread_count();
+
+}  // namespace onnxfix

@@ -1,0 +1,86 @@
+#include "base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <numeric>
+#include <utility>
+
+namespace onnxfix {
+namespace {
+
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> row(b.size() + 1);
+  std::ranges::iota(row, size_t{0});
+  for (const char letter : a) {
+    size_t diagonal = row[0]++;
+    for (size_t j = 0; j < b.size(); ++j) {
+      const size_t best = std::min({row[j] + 1, row[j + 1] + 1, diagonal + (letter == b[j] ? 0 : 1)});
+      diagonal = std::exchange(row[j + 1], best);
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string format_size(size_t bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  auto amount = static_cast<double>(bytes);
+  size_t unit = 0;
+  for (; amount >= 1024; ++unit) amount /= 1024;
+  return fmt::format("{:.{}f} {}", amount, unit > 0 && amount < 10 ? 1 : 0, units[unit]);
+}
+
+std::string counted(size_t count, std::string_view noun, std::string_view plural) {
+  if (count == 1) return fmt::format("1 {}", noun);
+  return fmt::format("{} {}{}", fmt::group_digits(count), plural.empty() ? noun : plural, plural.empty() ? "s" : "");
+}
+
+std::string quoted_list(std::span<const std::string> names, size_t most) {
+  std::string list;
+  const size_t shown = std::min(names.size(), most);
+  for (size_t i = 0; i < shown; ++i) list += fmt::format("{}'{}'", i > 0 ? ", " : "", names[i]);
+  return shown < names.size() ? fmt::format("{} and {} more", list, names.size() - shown) : list;
+}
+
+std::string printable(std::string_view text) {
+  // fmt's debug format also adds quotes and escapes quotes and backslashes, which would only be noise here.
+  const std::string escaped = fmt::format("{:?}", text);
+  std::string result;
+  for (size_t i = 1; i + 1 < escaped.size(); ++i) {
+    if (escaped[i] == '\\' && (escaped[i + 1] == '\\' || escaped[i + 1] == '"')) ++i;
+    result += escaped[i];
+  }
+  return result;
+}
+
+std::string lower_case(std::string_view text) {
+  std::string result(text);
+  for (char& letter : result) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return result;
+}
+
+std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates) {
+  constexpr size_t longest_worth_comparing = 256;
+  if (word.size() > longest_worth_comparing) return std::nullopt;
+  std::optional<std::string> best;
+  size_t limit = std::max<size_t>(2, word.size() / 3 + 1);
+  for (const std::string& candidate : candidates) {
+    if (candidate.size() >= word.size() + limit) continue;
+    if (const size_t distance = edit_distance(lower_case(word), lower_case(candidate)); distance < limit) {
+      best = candidate;
+      limit = distance;
+    }
+  }
+  return best;
+}
+
+std::string did_you_mean(std::string_view word, std::span<const std::string> candidates) {
+  const auto candidate = nearest(word, candidates);
+  return candidate ? fmt::format("; did you mean '{}'?", *candidate) : "";
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "exec/plan.h"
+#include "ir/model.h"
+
+namespace onnxfix {
+
+/// Data that stands in for values.
+using Bindings = std::unordered_map<const Value*, Datum>;
+
+/// The reference executor. It runs broken models too: it follows edges rather than file order, and takes types
+/// and shapes from the data, never from annotations. Failures are Invalid, Unsupported or LimitExceeded, and
+/// name the node. Plans are cached, so don't edit a graph that an Executor has run.
+class Executor {
+ public:
+  explicit Executor(uint64_t seed = 0) : seed_(seed) {}
+
+  /// Called after each node, with its outputs and the seconds that it took.
+  std::function<void(const Node&, std::span<const Datum>, double)> observer;
+
+  /// Before the first run. The probe must outlive the executor.
+  void add(const Probe& probe) { probes_[probe.graph].push_back(&probe); }
+
+  /// The outputs of a main graph. An input that has an initializer may be left out.
+  std::vector<Datum> run(const Graph& graph, const std::map<std::string, Datum>& inputs);
+
+  /// Computes any values, going back no further than to those that are given. `arguments` resolve attribute
+  /// references if the values lie in a function.
+  std::vector<Datum> evaluate(std::span<const Value* const> targets, const Bindings& given,
+                              const Attributes& arguments = {});
+
+ private:
+  struct Frame;
+
+  Plan make_plan(std::span<const Value* const> targets, std::span<const Probe* const> probes,
+                 std::function<bool(const Value&)> is_given);
+  const Plan& plan_for(const Graph& graph);
+  std::vector<Datum> run_graph(const Graph& graph, std::span<const Datum> inputs, Frame* outer,
+                               const Attributes& arguments);
+  std::vector<Datum> run_plan(Frame& frame);
+  void run_node(const Plan::Step& step, Frame& frame);
+  Outputs call_function(const Function& function, const Call& call);
+  const Function& function_for(const Call& call);
+
+  uint64_t seed_;
+  int call_depth_ = 0;
+  std::unordered_map<const Graph*, std::vector<const Probe*>> probes_;
+  std::unordered_map<const Graph*, Plan> plans_;
+  /// The standard's function bodies, which may depend on a node's attributes and input types.
+  std::map<std::pair<const Node*, std::string>, std::unique_ptr<Model>> bodies_;
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,47 @@
+#include "exec/kernel_table.h"
+
+#include <limits>
+
+#include "ir/model.h"
+
+namespace onnxfix {
+
+// One line for each file in ops/.
+#define ONNXFIX_OP_FAMILIES(FAMILY) \
+  FAMILY(constant)                  \
+  FAMILY(control_flow)
+
+#define ONNXFIX_DECLARE(family) KernelTable family##_kernels();
+ONNXFIX_OP_FAMILIES(ONNXFIX_DECLARE)
+
+const KernelTable& all_kernels() {
+  static const KernelTable table = [] {
+    KernelTable all;
+#define ONNXFIX_APPEND(family) all.append_range(family##_kernels());
+    ONNXFIX_OP_FAMILIES(ONNXFIX_APPEND)
+    std::ranges::sort(all, {}, [](const KernelEntry& entry) { return std::pair(entry.op, entry.since); });
+    return all;
+  }();
+  return table;
+}
+
+const KernelEntry* find_kernel(const OpName& op, int64_t opset) {
+  if (op.type.contains('.')) return nullptr;  // It would pass for an op of another domain.
+  const std::string name = format_as(op);
+  const auto versions = std::ranges::equal_range(all_kernels(), std::string_view(name), {}, &KernelEntry::op);
+  if (versions.empty()) return nullptr;
+  const auto newer = std::ranges::upper_bound(versions, opset, {}, &KernelEntry::since);
+  return &*(newer == versions.begin() ? newer : std::prev(newer));
+}
+
+std::optional<int64_t> execution_opset(const Node& node) {
+  if (canonical_domain(node.op().domain).empty()) return node.opset();
+  return node.opset().value_or(std::numeric_limits<int32_t>::max());
+}
+
+const KernelEntry* find_kernel(const Node& node) {
+  const auto opset = execution_opset(node);
+  return opset && !node.graph().model().find_function(node.op()) ? find_kernel(node.op(), *opset) : nullptr;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "ir/graph.h"
+
+namespace onnxfix {
+
+/// Turns a file's names into edges, also where the file breaks the rules. A name means its latest definition
+/// before the reader, from the inside out; failing that, the first one after it; and failing that, an
+/// undefined value.
+class NameScope {
+ public:
+  NameScope(Graph& graph, NameScope* outer) : graph_(graph), outer_(outer) {}
+
+  Graph& graph() const { return graph_; }
+  void define(Value& value);
+  /// The latest definition in this graph itself, or null.
+  Value* find_own(const std::string& name) const;
+  /// What the name means here. It may be a stand-in that a later definition replaces, so give it a use at once.
+  Value& read(const std::string& name);
+  /// Hands the names that were read but never defined to the enclosing scope.
+  void close();
+
+ private:
+  Graph& graph_;
+  NameScope* outer_;
+  std::unordered_map<std::string, Value*> defined_;
+  std::unordered_map<std::string, Value*> awaited_;
+  std::vector<Value*> awaited_in_order_;
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "io/wire.h"
+
+namespace onnxfix {
+
+/// Says what a file is instead of a model, and what to do about it. `failure` is null if it is a well-formed
+/// protobuf message of some other kind.
+std::string explain_not_a_model(std::string_view content, const wire::Malformed* failure);
+
+}  // namespace onnxfix

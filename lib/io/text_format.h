@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace onnxfix {
+
+enum class Format : uint8_t { binary, onnx_text, textproto, json };
+
+/// By extension, as the onnx package chooses.
+Format format_of(const std::string& path);
+
+/// A model in one of the text formats, as a binary ModelProto. Throws FileError with the line at fault.
+std::string text_to_binary(std::string_view text, Format format);
+
+}  // namespace onnxfix

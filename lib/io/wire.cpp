@@ -1,0 +1,219 @@
+#include "io/wire.h"
+
+#include <google/protobuf/io/coded_stream.h>
+
+#include <array>
+#include <cstring>
+#include <limits>
+#include <tuple>
+
+namespace onnxfix::wire {
+namespace {
+
+using google::protobuf::io::CodedInputStream;
+using google::protobuf::io::CodedOutputStream;
+
+/// Protobuf's own limit, so no other tool reads a deeper file. It also bounds our recursion.
+constexpr int max_depth = 100;
+
+CodedInputStream open(std::string_view bytes) {
+  if (bytes.size() > std::numeric_limits<int>::max()) throw FileError("it is larger than protobuf's limit of 2 GiB");
+  return CodedInputStream(reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int>(bytes.size()));
+}
+
+size_t position(const CodedInputStream& stream) { return static_cast<size_t>(stream.CurrentPosition()); }
+
+}  // namespace
+
+Message::Message(Bytes bytes, int depth) : bytes_(std::move(bytes)), depth_(depth) {
+  if (depth > max_depth) throw FileError("it nests more than {} messages deep, which protobuf forbids", max_depth);
+  const std::string_view all = bytes_.view();
+  CodedInputStream stream = open(all);
+  fields_.reserve(8);
+  for (size_t start = 0; start < all.size(); start = position(stream)) {
+    const uint32_t tag = stream.ReadTag();
+    Field field{.number = static_cast<int>(tag >> 3), .kind = static_cast<Kind>(tag & 7)};
+    size_t content_start = position(stream);
+    uint64_t length = field.kind == Kind::fixed64 ? 8 : field.kind == Kind::fixed32 ? 4 : 0;
+    const bool has_varint = field.kind == Kind::varint || field.kind == Kind::delimited;
+    if (field.number == 0 || (!has_varint && length == 0)) throw Malformed(&all[start]);
+    if (has_varint && !stream.ReadVarint64(&field.varint))
+      throw Malformed(&all[start], depth == 0 && all.size() - start < 10);
+    if (field.kind == Kind::delimited) {
+      length = field.varint;
+      content_start = position(stream);
+    }
+    if (const size_t left = all.size() - position(stream); length > left)
+      throw Malformed(&all[start], depth == 0, length - left);
+    std::ignore = stream.Skip(static_cast<int>(length));
+    field.content = all.substr(content_start, position(stream) - content_start);
+    field.whole = all.substr(start, position(stream) - start);
+    fields_.push_back(field);
+  }
+}
+
+template <class Visit>
+void Message::take(int number, Kind kind, Visit visit) {
+  for (Field& field : fields_) {
+    if (field.number != number || field.kind != kind) continue;
+    field.taken = true;
+    visit(field);
+  }
+}
+
+std::optional<int64_t> Message::integer(int number) {
+  std::optional<int64_t> last;
+  take(number, Kind::varint, [&](const Field& field) { last = static_cast<int64_t>(field.varint); });
+  return last;
+}
+
+std::optional<float> Message::real(int number) {
+  std::optional<float> last;
+  take(number, Kind::fixed32, [&](const Field& field) { std::memcpy(&last.emplace(), field.content.data(), 4); });
+  return last;
+}
+
+std::optional<Bytes> Message::bytes(int number) {
+  std::optional<Bytes> last;
+  take(number, Kind::delimited, [&](const Field& field) { last = bytes_.slice(field.content); });
+  return last;
+}
+
+std::string Message::string(int number) {
+  std::string_view last;
+  take(number, Kind::delimited, [&](const Field& field) { last = field.content; });
+  return std::string(last);
+}
+
+std::optional<Message> Message::message(int number) {
+  // A message that occurs twice is merged, which is the same as joining its parts.
+  return packed(number, Kind::delimited).transform([&](const Bytes& joined) { return Message(joined, depth_ + 1); });
+}
+
+std::optional<Bytes> Message::packed(int number, Kind element) {
+  std::vector<std::string_view> parts;
+  for (Field& field : fields_) {
+    if (field.number != number || (field.kind != element && field.kind != Kind::delimited)) continue;
+    field.taken = true;
+    parts.push_back(field.content);
+  }
+  if (parts.empty()) return std::nullopt;
+  if (parts.size() == 1) return bytes_.slice(parts.front());
+  std::string joined;
+  for (const std::string_view part : parts) joined += part;
+  return Bytes(std::move(joined));
+}
+
+Ints Message::integers(int number) {
+  Ints values;
+  const Bytes all = packed(number, Kind::varint).value_or(Bytes{});
+  for (CodedInputStream stream = open(all.view()); position(stream) < all.size();) {
+    uint64_t value = 0;
+    if (!stream.ReadVarint64(&value)) throw Malformed(bytes_.data());
+    values.push_back(static_cast<int64_t>(value));
+  }
+  return values;
+}
+
+Floats Message::reals(int number) {
+  const Bytes all = packed(number, Kind::fixed32).value_or(Bytes{});
+  if (all.size() % sizeof(float) != 0) throw Malformed(bytes_.data());
+  Floats values(all.size() / sizeof(float));
+  all.view().copy(reinterpret_cast<char*>(values.data()), all.size());
+  return values;
+}
+
+Strings Message::strings(int number) {
+  Strings values;
+  take(number, Kind::delimited, [&](const Field& field) { values.emplace_back(field.content); });
+  return values;
+}
+
+void Message::for_each(int number, const std::function<void(Message&)>& visit) {
+  take(number, Kind::delimited, [&](const Field& field) {
+    Message inner(bytes_.slice(field.content), depth_ + 1);
+    visit(inner);
+  });
+}
+
+bool Message::has(int number) const { return std::ranges::contains(fields_, number, &Field::number); }
+
+Extra Message::rest() const {
+  Extra extra;
+  for (const Field& field : fields_) {
+    if (!field.taken) extra += field.whole;
+  }
+  return extra;
+}
+
+void Builder::varint(uint64_t value) {
+  std::array<uint8_t, 10> buffer{};
+  text_.append(buffer.data(), CodedOutputStream::WriteVarint64ToArray(value, buffer.data()));
+}
+
+Builder& Builder::integer(int number, int64_t value) {
+  tag(number, Kind::varint);
+  varint(static_cast<uint64_t>(value));
+  return *this;
+}
+
+Builder& Builder::real(int number, float value) {
+  tag(number, Kind::fixed32);
+  return raw({reinterpret_cast<const char*>(&value), sizeof value});
+}
+
+Builder& Builder::optional_string(int number, std::string_view value) {
+  return value.empty() ? *this : string(number, value);
+}
+
+Builder& Builder::string(int number, std::string_view value) {
+  tag(number, Kind::delimited);
+  varint(value.size());
+  return raw(value);
+}
+
+Builder& Builder::bytes(int number, const Bytes& value) {
+  constexpr size_t cheaper_to_copy = 4096;
+  if (value.size() <= cheaper_to_copy) return string(number, value.view());
+  tag(number, Kind::delimited);
+  varint(value.size());
+  referred_.emplace_back(text_.size(), value);
+  referred_size_ += value.size();
+  return *this;
+}
+
+Builder& Builder::message(int number, const Builder& inner) {
+  tag(number, Kind::delimited);
+  varint(inner.size());
+  for (const auto& [offset, bytes] : inner.referred_) referred_.emplace_back(text_.size() + offset, bytes);
+  referred_size_ += inner.referred_size_;
+  return raw(inner.text_);
+}
+
+Builder& Builder::raw(std::string_view fields) {
+  text_ += fields;
+  return *this;
+}
+
+std::vector<Bytes> Builder::pieces() const {
+  const Bytes text(text_);
+  std::vector<Bytes> pieces;
+  size_t done = 0;
+  for (const auto& [offset, bytes] : referred_) {
+    pieces.push_back(text.slice(done, offset - done));
+    pieces.push_back(bytes);
+    done = offset;
+  }
+  pieces.push_back(text.slice(done, text.size() - done));
+  return pieces;
+}
+
+std::string Builder::flatten() const {
+  if (referred_.empty()) return text_;
+  std::string all;
+  all.reserve(size());
+  for (const Bytes& piece : pieces()) all += piece.view();
+  return all;
+}
+
+}  // namespace onnxfix::wire

@@ -1,0 +1,66 @@
+#include "schema/function_body.h"
+
+#include <onnx/defs/schema.h>
+
+#include "io/fields.h"
+#include "schema/protos.h"
+
+namespace onnxfix {
+namespace {
+
+class Context final : public onnx::FunctionBodyBuildContext {
+ public:
+  Context(const Node& node, const Attributes& attributes, std::span<const Type> input_types)
+      : node_(node), attributes_(attributes) {
+    for (const Type& type : input_types) types_.push_back(parse_as<onnx::TypeProto>(encode_type(type)));
+  }
+
+  const onnx::AttributeProto* getAttribute(const std::string& name) const override { return attributes_.find(name); }
+  bool hasInput(int index) const override { return node_.input(static_cast<size_t>(index)) != nullptr; }
+  bool hasOutput(int index) const override { return node_.output(static_cast<size_t>(index)) != nullptr; }
+  const onnx::TypeProto* getInputType(int index) const override {
+    return hasInput(index) ? &types_.at(static_cast<size_t>(index)) : nullptr;
+  }
+
+ private:
+  const Node& node_;
+  AttributeProtos attributes_;
+  std::vector<onnx::TypeProto> types_;
+};
+
+}  // namespace
+
+bool has_function_body(const Schema& schema) {
+  return schema.source->HasFunction() || schema.source->HasContextDependentFunction();
+}
+
+std::unique_ptr<Model> function_body(const Schema& schema, int64_t opset, const Node& node,
+                                     const Attributes& attributes, std::span<const Type> input_types) {
+  const onnx::OpSchema& source = *schema.source;
+  const bool dependent = source.HasContextDependentFunction();
+  const auto versions =
+      dependent ? source.context_dependent_function_opset_versions() : source.function_opset_versions();
+  if (versions.empty()) return nullptr;
+  const auto newer = std::ranges::upper_bound(versions, opset);
+  const int version = newer == versions.begin() ? *newer : *std::prev(newer);
+
+  onnx::FunctionProto proto;
+  try {
+    if (!dependent) {
+      proto = *source.GetFunction(version);
+    } else if (!source.BuildContextDependentFunction(Context(node, attributes, input_types), proto, version)) {
+      return nullptr;
+    }
+  } catch (const std::exception& error) {
+    throw Invalid("{}", error.what());
+  }
+  auto model =
+      decode_model(Bytes(wire::Builder().string(field::model::functions, proto.SerializeAsString()).flatten()));
+  for (const AttributeSpec& spec : schema.attributes) {
+    if (kind_of(spec.fallback) != AttributeKind::undefined)
+      model->functions()[0]->defaults.set({spec.name, spec.fallback});
+  }
+  return model;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,17 @@
+find_package(Catch2 3 CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(onnxfix_tests ${sources})
+target_include_directories(onnxfix_tests PRIVATE .)
+target_link_libraries(onnxfix_tests PRIVATE onnxfix_verify Catch2::Catch2WithMain)
+# Tests compile in half the time, and spend theirs in the libraries.
+target_compile_options(onnxfix_tests PRIVATE -O0)
+add_test(NAME unit COMMAND onnxfix_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# The Python tests drive the program, with onnx and onnxruntime as outside judges.
+file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)
+foreach(script ${scripts})
+  add_test(NAME ${script} COMMAND python -m pytest -q -p no:cacheprovider tests/${script}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${script} PROPERTIES ENVIRONMENT ONNXFIX=$<TARGET_FILE:onnxfix>)
+endforeach()

@@ -1,0 +1,42 @@
+#include "ir/cast.h"
+
+#include <catch2/catch_test_macros.hpp>
+#include <cmath>
+
+#include "ir/literal.h"
+#include "ir/narrow_float.h"
+
+namespace onnxfix {
+
+TEST_CASE("an integer cast wraps") {
+  CHECK(cast(Tensor::list(Ints{200, -129}), DataType::int8).ints() == Ints{-56, 127});
+  CHECK(cast(Tensor::list(Ints{9, -9}), DataType::int4).ints() == Ints{-7, 7});
+}
+
+TEST_CASE("every narrow float survives the way through float32") {
+  for (auto type = DataType::float32; is_known(type); type = static_cast<DataType>(static_cast<int>(type) + 1)) {
+    if (!is_narrow_float(type)) continue;
+    const NarrowFloatEncoder encode(type, false);
+    int wrong = 0;
+    for (int bits = 0; bits < 1 << bit_width(type); ++bits) {
+      const float value = narrow_float_values(type)[bits];
+      wrong += !std::isnan(value) && encode(value) != bits;
+    }
+    CAPTURE(format_as(type));
+    CHECK(wrong == 0);
+  }
+}
+
+TEST_CASE("float16 rounds ties to even, and overflows to infinity") {
+  const auto rounded = cast(Tensor::list(Floats{2049, 2051, 65519, 65520, 1e-8F}), DataType::float16).doubles();
+  CHECK(rounded == std::vector<double>{2048, 2052, 65504, INFINITY, 0});
+}
+
+TEST_CASE("4-bit elements are packed two to a byte") {
+  const Tensor tensor = cast(Tensor::list(Ints{1, -2, 7}), DataType::int4);
+  const LiteralRef literal = Literal::of(tensor);
+  CHECK(literal->payloads.at(0).bytes.view() == "\xE1\x07");
+  CHECK(literal->load() == tensor);
+}
+
+}  // namespace onnxfix
