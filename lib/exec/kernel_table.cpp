@@ -9,7 +9,15 @@ namespace onnxfix {
 // One line for each file in ops/.
 #define ONNXFIX_OP_FAMILIES(FAMILY) \
   FAMILY(constant)                  \
-  FAMILY(control_flow)
+  FAMILY(control_flow)              \
+  FAMILY(convolution)               \
+  FAMILY(detection)                 \
+  FAMILY(linear_algebra)            \
+  FAMILY(normalization)             \
+  FAMILY(pool)                      \
+  FAMILY(quantization)              \
+  FAMILY(resize)                    \
+  FAMILY(softmax)
 
 #define ONNXFIX_DECLARE(family) KernelTable family##_kernels();
 ONNXFIX_OP_FAMILIES(ONNXFIX_DECLARE)
