@@ -8,16 +8,30 @@ namespace onnxfix {
 
 // One line for each file in ops/.
 #define ONNXFIX_OP_FAMILIES(FAMILY) \
+  FAMILY(activation)                \
+  FAMILY(binary)                    \
+  FAMILY(casts)                     \
   FAMILY(constant)                  \
   FAMILY(control_flow)              \
   FAMILY(convolution)               \
   FAMILY(detection)                 \
+  FAMILY(gather)                    \
   FAMILY(linear_algebra)            \
+  FAMILY(logic)                     \
   FAMILY(normalization)             \
   FAMILY(pool)                      \
   FAMILY(quantization)              \
+  FAMILY(random)                    \
+  FAMILY(rearrange)                 \
+  FAMILY(reduce)                    \
   FAMILY(resize)                    \
-  FAMILY(softmax)
+  FAMILY(scatter)                   \
+  FAMILY(sequence)                  \
+  FAMILY(shape)                     \
+  FAMILY(slice_and_pad)             \
+  FAMILY(softmax)                   \
+  FAMILY(sorting)                   \
+  FAMILY(unary)
 
 #define ONNXFIX_DECLARE(family) KernelTable family##_kernels();
 ONNXFIX_OP_FAMILIES(ONNXFIX_DECLARE)

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "base/parallel.h"
-#include "exec/broadcast.h"
+#include "exec/arithmetic.h"
 #include "exec/kernel.h"
 #include "ir/cast.h"
 #include "ir/dispatch.h"
@@ -61,7 +61,7 @@ Region& Region::narrow(size_t axis, int64_t start, int64_t count, int64_t step) 
 }
 
 void copy_region(const Tensor& source, const Region& from, Tensor& target, const Region& to) {
-  require(source.type() == target.type(), "the types {} and {} differ", target.type(), source.type());
+  require_same_type(target, source);
   dispatch_cell(source.type(), [&]<class Cell> {
     const CellReader<Cell> reader(source);
     Cell* cells = target.mutable_cells<Cell>().data();
@@ -112,6 +112,32 @@ Tensor transpose(const Tensor& x, const Ints& permutation) {
 
 Tensor broadcast_to(const Tensor& x, const Shape& shape) {
   return extract(x, {shape, broadcast_strides(x.shape(), shape)});
+}
+
+Tensor writable_copy(const Tensor& x, const Shape& shape) {
+  Tensor result = Tensor::uninitialized(x.type(), shape);
+  copy_region(x, {shape, broadcast_strides(x.shape(), shape)}, result, Region::whole(shape));
+  return result;
+}
+
+Tensor choose(const Tensor& condition, const Tensor& if_true, const Tensor& if_false) {
+  require_same_type(if_true, if_false);
+  const Shape shape = broadcast_shape(condition.shape(), broadcast_shape(if_true.shape(), if_false.shape()));
+  const auto strides = [&](const Tensor& operand) { return broadcast_strides(operand.shape(), shape); };
+  const Tensor flags = cast(condition, DataType::boolean);
+  Tensor result = Tensor::uninitialized(if_true.type(), shape);
+  dispatch_cell(result.type(), [&]<class Cell> {
+    const bool* flag = flags.values<bool>().data();
+    const std::array sources{if_true.cells<Cell>().data(), if_false.cells<Cell>().data()};
+    Cell* cells = result.mutable_cells<Cell>().data();
+    for_each_run(shape, {strides(if_true), strides(if_false), strides(flags)}, 2, [&](Run run) {
+      for (int64_t i = 0; i < run.count; ++i) {
+        const size_t k = flag[run.offset[2] + i * run.step[2]] ? 0 : 1;
+        cells[run.position + i] = sources[k][run.offset[k] + i * run.step[k]];
+      }
+    });
+  });
+  return result;
 }
 
 Tensor slice(const Tensor& x, int64_t axis, int64_t begin, int64_t end) {

@@ -42,6 +42,10 @@ std::vector<size_t> normalize_axes(const Ints& axes, int64_t rank);
 /// Axis i of the result is axis `permutation[i]` of x.
 Tensor transpose(const Tensor& x, const Ints& permutation);
 Tensor broadcast_to(const Tensor& x, const Shape& shape);
+/// The same in storage of its own, for a caller that goes on to write to it.
+Tensor writable_copy(const Tensor& x, const Shape& shape);
+/// ONNX's Where: all three broadcast.
+Tensor choose(const Tensor& condition, const Tensor& if_true, const Tensor& if_false);
 /// The positions [begin, end) along an axis.
 Tensor slice(const Tensor& x, int64_t axis, int64_t begin, int64_t end);
 /// One position along an axis, without that axis.
