@@ -9,6 +9,7 @@ namespace onnxfix {
 using Action = std::function<int()>;
 
 /// Each declares its options on `command`.
+Action define_repair(CLI::App& command);
 Action define_run(CLI::App& command);
 
 }  // namespace onnxfix

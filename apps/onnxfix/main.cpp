@@ -1,17 +1,44 @@
 #include <cstdio>
+#include <map>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "commands.h"
+
+namespace onnxfix {
+namespace {
+
+int run_command_line(int argc, char** argv) {
+  CLI::App app("Repairs an ONNX model, converts it, and proves that it computes the same.", "onnxfix");
+  app.set_version_flag("--version", "onnxfix " ONNXFIX_VERSION);
+  app.require_subcommand(0, 1);
+  const std::map<CLI::App*, Action> commands = [&] {
+    const auto add = [&](const char* name, const char* description, Action (*define)(CLI::App&)) {
+      CLI::App* command = app.add_subcommand(name, description);
+      return std::pair(command, define(*command));
+    };
+    return std::map<CLI::App*, Action>{
+        add("run", "Execute a model, and compare with stored outputs", define_run),
+    };
+  }();
+  const Action repair = define_repair(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : 2;
+  }
+  return app.get_subcommands().empty() ? repair() : commands.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+}  // namespace onnxfix
 
 int main(int argc, char** argv) {
   using namespace onnxfix;
-  CLI::App app;
-  const Action run = define_run(*app.add_subcommand("run"));
-  CLI11_PARSE(app, argc, argv);
   try {
-    return run();
-  } catch (const Error& error) {
-    fmt::println(stderr, "error: {}", error.what());
-    return 1;
+    return run_command_line(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::println(stderr, "error: {}", printable(error.what()));
+    return dynamic_cast<const UsageError*>(&error) || dynamic_cast<const FileError*>(&error) ? 2 : 1;
   }
 }

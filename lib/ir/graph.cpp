@@ -68,6 +68,7 @@ void Node::set_input(size_t index, Value* value) {
     const Use moved = old->uses_[use_positions_[index]] = old->uses_.back();
     moved.node->use_positions_[moved.index] = use_positions_[index];
     old->uses_.pop_back();
+    if (Journal* journal = graph_->model().journal_; journal && old->uses_.empty()) journal->released.push_back(old);
   }
   inputs_[index] = value;
   if (value) {

@@ -44,6 +44,8 @@ struct Function {
 struct Journal {
   std::vector<Node*> nodes;
   std::vector<Value*> values;
+  /// Values that lost their last use.
+  std::vector<Value*> released;
 };
 
 class Model {

@@ -95,22 +95,68 @@ std::string_view reason(std::string_view message) {
   return message.starts_with('[') && message.contains("] ") ? message.substr(message.find("] ") + 2) : message;
 }
 
+/// Old ops have no inference of their own, but their constraints often settle the element type.
+Type constrained_type(const Schema& schema, const Parameter& output, std::span<const Facts* const> inputs) {
+  for (size_t i = 0; i < inputs.size() && output.homogeneous; ++i) {
+    const bool bound = inputs[i] && inputs[i]->type.is_complete() && schema.input(i);
+    if (bound && schema.input(i)->type_variable == output.type_variable) return inputs[i]->type.without_shapes();
+  }
+  constexpr std::string_view prefix = "tensor(";
+  if (output.allowed_types.size() != 1 || !output.allowed_types[0].starts_with(prefix)) return {};
+  const std::string_view only = output.allowed_types[0];
+  return Type::tensor(*parse_data_type(only.substr(prefix.size(), only.size() - prefix.size() - 1)));
+}
+
 }  // namespace
 
-std::vector<Type> infer_outputs(const Schema& schema, const Attributes& attributes,
-                                std::span<const Facts* const> inputs, size_t output_count,
-                                const SubgraphInference& infer_subgraph) {
+bool has_inference(const Schema& schema) { return schema.source->has_type_and_shape_inference_function(); }
+
+Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::span<const Facts* const> inputs,
+                       size_t output_count, const SubgraphInference& infer_subgraph) {
   Context context(attributes, inputs, output_count, infer_subgraph);
+  Inferred inferred;
   try {
     schema.source->GetTypeAndShapeInferenceFunction()(context);
-  } catch (const Error&) {
+  } catch (const LimitExceeded&) {
     throw;
   } catch (const std::exception& error) {
-    throw Invalid("{}", reason(error.what()));
+    inferred.conflict = reason(error.what());
   }
-  std::vector<Type> types;
-  for (size_t i = 0; i < output_count; ++i) types.push_back(from_proto(*context.getOutputType(i)));
-  return types;
+  for (size_t i = 0; i < output_count; ++i) {
+    Type type = from_proto(*context.getOutputType(i));
+    if (inferred.conflict) type = type.without_shapes();
+    if (!type.is_complete() && schema.output(i)) {
+      const Type constrained = constrained_type(schema, *schema.output(i), inputs);
+      if (constrained.is_complete())
+        type = constrained.is_tensor() ? Type::tensor(constrained.element, type.dims) : constrained;
+    }
+    inferred.types.push_back(std::move(type));
+  }
+  return inferred;
+}
+
+std::optional<std::string> type_misfit(const Schema& schema, std::span<const Facts* const> inputs,
+                                       std::span<const Type> outputs) {
+  std::vector<std::pair<const Parameter*, const Type*>> seen;
+  const auto check = [&](const Parameter* parameter, const Type& type) -> std::optional<std::string> {
+    if (!parameter || !type.is_complete()) return std::nullopt;
+    if (!parameter->allows(type)) return fmt::format("its '{}' can't be {}", parameter->name, constraint_name(type));
+    if (!parameter->homogeneous) return std::nullopt;
+    for (const auto& [other, other_type] : seen) {
+      if (other->type_variable != parameter->type_variable) continue;
+      if (constraint_name(*other_type) == constraint_name(type)) return std::nullopt;
+      return fmt::format("it mixes {} and {}", constraint_name(*other_type), constraint_name(type));
+    }
+    seen.emplace_back(parameter, &type);
+    return std::nullopt;
+  };
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (auto why = inputs[i] ? check(schema.input(i), inputs[i]->type) : std::nullopt) return why;
+  }
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (auto why = check(schema.output(i), outputs[i])) return why;
+  }
+  return std::nullopt;
 }
 
 }  // namespace onnxfix

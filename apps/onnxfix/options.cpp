@@ -1,0 +1,97 @@
+#include "options.h"
+
+#include <unistd.h>
+
+#include <cstdlib>
+
+#include "io/staged_file.h"
+#include "report/json_report.h"
+
+namespace onnxfix {
+namespace {
+
+/// Takes one word each time that it is given, so that it can't swallow IN and OUT.
+CLI::Option* add_list(CLI::App& command, const std::string& name, Strings& list, const std::string& description) {
+  return command.add_option(name, list, description)->allow_extra_args(false);
+}
+
+/// An option of the form NAME=VALUE, which may be repeated.
+CLI::Option* add_assignments(CLI::App& command, const std::string& name, const std::string& description,
+                             std::function<void(const std::string&, const std::string&)> assign) {
+  const auto parse = [name, assign = std::move(assign)](const Strings& words) {
+    for (const std::string& word : words) {
+      const size_t equals = word.rfind('=');
+      if (equals == std::string::npos) throw UsageError("{} {}: expected NAME=VALUE", name, word);
+      assign(word.substr(0, equals), word.substr(equals + 1));
+    }
+  };
+  return command.add_option_function<Strings>(name, parse, description)->allow_extra_args(false);
+}
+
+int64_t parse_size(const std::string& text) {
+  int64_t size = 0;
+  if (!CLI::detail::lexical_cast(text, size) || size < 0) throw UsageError("'{}' is not the size of a dim", text);
+  return size;
+}
+
+}  // namespace
+
+void add_rule_options(CLI::App& command, Request& request) {
+  command.option_defaults()->group("Rules");
+  add_list(command, "--select", request.select, "Fix only these, even if unsafe")->delimiter(',')->type_name("RULE,..");
+  add_list(command, "--skip", request.skip, "Don't fix these")->delimiter(',')->type_name("RULE,..");
+  command.add_flag("--unsafe", request.unsafe, "Also apply fixes that are only a likely guess");
+}
+
+void add_conversion_options(CLI::App& command, Request& request) {
+  command.option_defaults()->group("Conversion");
+  add_list(command, "--add-output", request.add_outputs, "Make a value an output of the model")->type_name("NAME");
+}
+
+void add_data_options(CLI::App& command, DataOptions& data) {
+  command.option_defaults()->group("Verification");
+  command.add_option("--test-data", data.test_data, "Inputs and expected outputs: .pb or .npy files, or an .npz")
+      ->type_name("DIR");
+  add_assignments(command, "--input", "The data for one input",
+                  [&](const std::string& name, const std::string& source) { data.inputs[name] = source; })
+      ->type_name("NAME=FILE_OR_VALUES");
+  add_assignments(command, "--test-dim", "The size of a dynamic dim",
+                  [&](const std::string& name, const std::string& size) { data.dims[name] = parse_size(size); })
+      ->type_name("NAME=N");
+  command.add_option("--seed", data.seed, "For made-up inputs and random ops");
+  command.add_option("--rtol", data.rtol, "Relative tolerance")->check(CLI::NonNegativeNumber.description(""));
+  command.add_option("--atol", data.atol, "Absolute tolerance")->check(CLI::NonNegativeNumber.description(""));
+}
+
+void add_budget_options(CLI::App& command, Budget& budget) {
+  command.option_defaults()->group("Running");
+  command.add_option("-j,--jobs", budget.threads, "Cores to use (default: all)")
+      ->check(CLI::PositiveNumber.description(""));
+  command.add_option("--timeout", budget.seconds, "Time limit for one model (default: 600)")
+      ->check(CLI::PositiveNumber.description(""))
+      ->type_name("SECONDS");
+  command.add_option("--max-memory", budget.memory, "Limit for tensors, such as 2G (default: half of all memory)")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE");
+}
+
+void add_output_options(CLI::App& command, OutputOptions& output) {
+  command.option_defaults()->group("Output");
+  add_list(command, "--report", output.reports, "Write a JSON report")->type_name("FILE");
+  command.add_option("--format", output.format, "What to print")->check(CLI::IsMember({"text", "json"}));
+  command.add_option("--color", output.color, "When to use colour")->check(CLI::IsMember({"auto", "always", "never"}));
+  command.add_flag_callback("-q,--quiet", [&] { output.verbosity = -1; }, "Print only what went wrong");
+  command.add_flag_callback("-v,--verbose", [&] { output.verbosity = 1; }, "Print every finding");
+}
+
+TextStyle OutputOptions::style() const {
+  const char* no_color = std::getenv("NO_COLOR");
+  return {color == "always" || (color == "auto" && ::isatty(STDOUT_FILENO) && !(no_color && *no_color)), verbosity};
+}
+
+void OutputOptions::publish(const Result& result) const {
+  fmt::print("{}", format == "json" ? json_report(result) : text_report(result, style()));
+  for (const std::string& path : reports) write_file(path, json_report(result));
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,25 @@
+#include "pipeline/attempt.h"
+
+#include "rewrite/driver.h"
+#include "schema/checker.h"
+
+namespace onnxfix {
+
+Attempt::Attempt(const ModelFile& file, Rules rules, const Request& request)
+    : model(file.read()), findings(apply_rules(*model, rules, request, analysis)) {}
+
+bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::fixed); }
+
+bool Attempt::has_open_errors() const { return std::ranges::any_of(findings, &Finding::is_open_error); }
+
+void Attempt::apply_gate() {
+  if (has_open_errors()) return;  // It would only repeat one of them.
+  if (const auto complaint = checker_complaint(*model)) {
+    findings.push_back({.rule = "invalid-model",
+                        .location = "model",
+                        .message = "the ONNX checker says: " + *complaint,
+                        .help = "no rule repairs this; export the model again, or correct it at that place"});
+  }
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "analysis/analysis.h"
+#include "io/model_file.h"
+#include "rewrite/rule.h"
+
+namespace onnxfix {
+
+/// A fresh reading of a model after the rules have been through it.
+struct Attempt {
+  Attempt(const ModelFile& file, Rules rules, const Request& request);
+
+  std::unique_ptr<Model> model;
+  Analysis analysis;
+  std::vector<Finding> findings;
+
+  bool changed() const;
+  bool has_open_errors() const;
+  /// The last check of validity, after the rules' own: libonnx's full checker. A complaint becomes a finding.
+  void apply_gate();
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,88 @@
+#include "pipeline/evidence.h"
+
+#include <deque>
+#include <set>
+
+#include "exec/executor.h"
+#include "pipeline/attempt.h"
+#include "rewrite/driver.h"
+#include "verify/stored_outputs.h"
+
+namespace onnxfix {
+namespace {
+
+using Guesses = decltype(Request::guesses);
+
+bool gives_stored_outputs(Attempt& attempt, const VerifyOptions& options) {
+  const Graph& graph = attempt.model->graph();
+  InputOptions inputs = options.inputs;
+  inputs.given.insert_range(options.test_data->inputs);
+  try {
+    const auto outputs = Executor(inputs.seed).run(graph, make_test_inputs(graph, attempt.analysis, {}, inputs).feed);
+    const Tolerance tolerance = options.tolerance.value_or(end_to_end_tolerance(*attempt.model));
+    return !compare_outputs(graph, outputs, options.test_data->outputs, tolerance).mismatch;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// Each way to take one more guess: for all findings of a rule at once, and for each on its own if they are few.
+std::vector<Guesses> extensions(const Guesses& taken, const std::vector<Finding>& findings) {
+  constexpr size_t most_taken_singly = 4;
+  std::map<std::string, std::vector<const Finding*>> by_rule;
+  for (const Finding& finding : findings) {
+    if (!finding.fixed && finding.safety == Safety::unsafe) by_rule[finding.rule].push_back(&finding);
+  }
+  std::vector<Guesses> result;
+  const auto add = [&](const std::string& key, size_t alternatives) {
+    for (size_t choice = 0; choice < alternatives && !taken.contains(key); ++choice)
+      result.emplace_back(taken)[key] = choice;
+  };
+  for (const auto& [rule, open] : by_rule) add(rule, std::ranges::max(open, {}, &Finding::alternatives)->alternatives);
+  for (const auto& [rule, open] : by_rule) {
+    if (open.size() == 1 || open.size() > most_taken_singly) continue;
+    for (const Finding* finding : open) add(finding->key(), finding->alternatives);
+  }
+  return result;
+}
+
+/// Matching outputs refute what a heuristic rule suspects. False if other errors remain.
+bool overrule_heuristics(const Attempt& attempt, Rules rules, Request& request) {
+  for (const Finding& finding : attempt.findings) {
+    if (!finding.is_open_error()) continue;
+    if (!find_rule(rules, finding.rule).heuristic) return false;
+    request.refuted.insert(finding.key());
+  }
+  return true;
+}
+
+}  // namespace
+
+Request fit_to_test_data(const ModelFile& file, Rules rules, const Request& request, const VerifyOptions& options) {
+  constexpr int most_tries = 200;
+  if (request.unsafe) {
+    Attempt as_asked(file, rules, request);
+    if (gives_stored_outputs(as_asked, options)) return request;
+  }
+  // Breadth first, so that the first match is a smallest one.
+  std::deque<Guesses> queue(1);
+  std::set<Guesses> seen;
+  for (int tries = 0; tries < most_tries && !queue.empty(); ++tries, queue.pop_front()) {
+    Request trial = request;
+    trial.unsafe = false;
+    trial.has_evidence = true;
+    trial.guesses = queue.front();
+    Attempt attempt(file, rules, trial);
+    const std::vector<Guesses> further = extensions(trial.guesses, attempt.findings);
+    if (tries == 0 && further.empty() && !attempt.has_open_errors()) break;
+    if (gives_stored_outputs(attempt, options) && overrule_heuristics(attempt, rules, trial)) {
+      trial.has_evidence = tries > 0;
+      return trial;
+    }
+    std::ranges::copy_if(further, std::back_inserter(queue),
+                         [&](const Guesses& next) { return seen.insert(next).second; });
+  }
+  return request;
+}
+
+}  // namespace onnxfix

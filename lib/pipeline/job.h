@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/budget.h"
+#include "rewrite/request.h"
+#include "verify/verify.h"
+
+namespace onnxfix {
+
+/// The data to run a model on, as the user names it.
+struct DataOptions {
+  std::string test_data;
+  /// For an input's name, a file or a list of values.
+  std::map<std::string, std::string> inputs;
+  std::map<std::string, int64_t> dims;
+  uint64_t seed = 0;
+  std::optional<double> rtol;
+  std::optional<double> atol;
+
+  /// Reads the files. Throws FileError or UsageError.
+  VerifyOptions load(const Graph& graph) const;
+};
+
+/// What to do with one model.
+struct Job {
+  std::string input;
+  /// Empty for a dry run. It may be the input.
+  std::string output;
+  Request request;
+  DataOptions data;
+  Budget budget;
+  /// Write the model although defects remain.
+  bool partial = false;
+  bool verify = true;
+  bool allow_unverified = false;
+};
+
+}  // namespace onnxfix

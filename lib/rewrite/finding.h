@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace onnxfix {
+
+enum class Severity : uint8_t {
+  /// The model is invalid, can't run, or is known to be wrong. Left unfixed, it fails the run.
+  error,
+  /// A hazard in a model that works, or a change that the user asked for.
+  warning,
+};
+
+enum class Safety : uint8_t {
+  /// The file leaves only one reading. Applied by default.
+  safe,
+  /// A likely guess. Applied with --unsafe, when --select names the rule, or when --test-data confirms it.
+  unsafe,
+  /// There is no fix. The finding says what the user can do.
+  none,
+};
+
+/// What a fix does to the numbers, and so what verification holds it to.
+enum class Meaning : uint8_t {
+  /// The old and the new nodes must agree.
+  preserved,
+  /// They must agree as far as the new element types allow, and the whole models are compared too.
+  converted,
+  /// The original has no meaning at the finding's place, or the fix is meant to change it. The result must run.
+  supplied,
+};
+
+/// What a fix did, by the ids of the edited model. Verification finds the changes by itself, and uses this only
+/// to name the guilty rule and to know what was declared.
+struct Footprint {
+  std::vector<size_t> nodes;
+  std::vector<size_t> values;
+  /// The values that get their meaning from the fix.
+  std::vector<size_t> supplied;
+  bool changes_opsets = false;
+  bool changes_interface = false;
+};
+
+struct Finding {
+  std::string rule;
+  Severity severity = Severity::error;
+  /// Of the fix, whether or not it was applied.
+  Safety safety = Safety::none;
+  Meaning meaning = Meaning::preserved;
+  bool fixed = false;
+  std::string location;
+  std::string message;
+  /// The user's next step, if it was not fixed.
+  std::string help;
+  /// How many different fixes test data could choose from.
+  size_t alternatives = 0;
+  Footprint footprint;
+
+  /// Names it across attempts at one model.
+  std::string key() const { return rule + "@" + location; }
+  bool is_open_error() const { return !fixed && severity == Severity::error; }
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,133 @@
+#pragma once
+
+// Everything that a rule includes.
+
+#include <functional>
+#include <optional>
+#include <unordered_set>
+
+#include "analysis/analysis.h"
+#include "ir/walk.h"
+#include "rewrite/emitter.h"
+#include "rewrite/rule.h"
+
+namespace onnxfix {
+
+/// Where a finding is: a node, a value, one use of a value, a graph, or the model as a whole.
+struct Place {
+  Place(const Node& node) : location(onnxfix::location(node)), node(&node) {}
+  Place(const Value& value) : location(onnxfix::location(value)), node(value.producer()), value(&value) {}
+  Place(const Use& use);
+  Place(const Graph& graph) : location(onnxfix::location(graph)) {}
+  Place(const Model&) : location("model") {}
+
+  std::string location;
+  const Node* node = nullptr;
+  const Value* value = nullptr;
+};
+
+/// A finding that has just been reported. Adjust it, then end with `fix` or `guess` if there is a fix.
+class Report {
+ public:
+  Report& warning() { return set(&Finding::severity, Severity::warning); }
+  Report& error() { return set(&Finding::severity, Severity::error); }
+  Report& severity(Severity severity) { return set(&Finding::severity, severity); }
+  Report& meaning(Meaning meaning) { return set(&Finding::meaning, meaning); }
+  Report& safety(Safety safety);
+  Report& unsafe() { return safety(Safety::unsafe); }
+  /// The fix adds, drops, renames or retypes an input or output of the model.
+  Report& changes_interface();
+  template <class... Args>
+  Report& help(fmt::format_string<Args...> format, Args&&... args) {
+    return set(&Finding::help, fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Runs `edit` now if the options allow it, and says whether it did. All edits of a model happen in here.
+  /// Nodes and constants that lose their last use are removed afterwards.
+  bool fix(const std::function<void()>& edit);
+  /// An unsafe fix with several alternatives, the likeliest first, of which test data may pick another.
+  bool guess(size_t alternatives, const std::function<void(size_t)>& edit);
+
+ private:
+  friend class Rewriter;
+
+  Report(Rewriter& rewriter, size_t index, Place place, Safety safety)
+      : rewriter_(rewriter), index_(index), place_(std::move(place)), safety_(safety) {}
+  Finding& finding() const;
+  template <class T>
+  Report& set(T Finding::* member, T value) {
+    finding().*member = std::move(value);
+    return *this;
+  }
+
+  Rewriter& rewriter_;
+  size_t index_;
+  Place place_;
+  Safety safety_;
+};
+
+/// A rule's view of the run: what is known, where findings go, and the edits that rules share.
+class Rewriter {
+ public:
+  Rewriter(Model& model, const Request& request, Analysis& analysis)
+      : model(model), request(request), analysis(analysis), fresh_name(model) {}
+
+  Model& model;
+  const Request& request;
+  Analysis& analysis;
+  FreshNames fresh_name;
+
+  template <class... Args>
+  Report report(Place place, fmt::format_string<Args...> format, Args&&... args) {
+    return add_finding(std::move(place), fmt::format(format, std::forward<Args>(args)...));
+  }
+
+  /// Whether an error that could not be fixed lies at this node, or else anywhere upstream of this value.
+  /// What follows from such an error is not worth a finding of its own, and must not be papered over.
+  bool has_open_error(const Node& node) const { return open_nodes_.contains(&node); }
+  bool follows_open_error(const Value& value);
+
+  Emitter before(Node& node);
+  /// Right after the value is defined.
+  Emitter after(Value& value);
+  Emitter at_end(Graph& graph);
+
+  /// From now on `replacement` is what `old` was: it gets its uses (but for those in nodes that this fix made)
+  /// and, if it is new, its name and annotation. Verification compares the two.
+  void replace(Value& old, Value& replacement);
+  /// Replaces each output, and erases the node. A null leaves out an output that nobody uses.
+  void replace(Node& node, const Operands& replacements);
+
+  /// Within a fix: one more value that gets its meaning from it, beyond those at the finding's place.
+  void supply(const Value& value) { findings_[*fixing_].footprint.supplied.push_back(value.id()); }
+
+ private:
+  friend class Driver;
+  friend class Report;
+
+  Report add_finding(Place place, std::string message);
+  /// Which of its alternatives a fix may apply, if any.
+  std::optional<size_t> permission(const Finding& finding) const;
+  void apply(size_t index, const Place& place, const std::function<void()>& edit);
+  void remove_released();
+  Value& keep_name(Value& old, Value& replacement);
+
+  /// The rule that is running, and whether the options let it fix anything.
+  const Rule* rule_ = nullptr;
+  bool rule_enabled_ = true;
+
+  std::vector<Finding> findings_;
+  /// For each finding, its rule and its place.
+  std::vector<std::pair<const Rule*, Place>> origins_;
+  size_t fix_count_ = 0;
+  std::unordered_set<const Node*> open_nodes_;
+  std::optional<std::unordered_set<const Value*>> downstream_of_errors_;
+
+  /// While a fix runs: its finding, its edits, and the first ids that are its own.
+  std::optional<size_t> fixing_;
+  Journal journal_;
+  size_t first_new_node_ = 0;
+  size_t first_new_value_ = 0;
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,81 @@
+#include "verify/input_hints.h"
+
+#include <unordered_set>
+
+namespace onnxfix {
+namespace {
+
+bool is_any(const Node& node, std::initializer_list<std::string_view> ops) {
+  return std::ranges::contains(ops, node.op().type);
+}
+
+/// Whether the elements come out of the node much as they went in.
+bool passes_on(const Use& use) {
+  return is_any(*use.node, {"Concat", "Where"}) ||
+         (use.index == 0 && is_any(*use.node, {"Identity", "Cast", "Reshape", "Flatten", "Squeeze", "Unsqueeze",
+                                               "Slice", "Expand", "Tile", "Transpose", "Split", "Gather", "Imputer",
+                                               "ArrayFeatureExtractor", "StringNormalizer"}));
+}
+
+void read_attributes(const Node& node, InputHints& hints) {
+  for (const char* name : {"cats_strings", "keys_strings", "classes_strings", "string_vocabulary", "pool_strings"}) {
+    hints.vocabulary.append_range(node.attributes().get<Strings>(name, {}));
+  }
+  for (const char* name : {"cats_int64s", "keys_int64s", "int64_vocabulary", "pool_int64s"}) {
+    hints.keys.append_range(node.attributes().get<Ints>(name, {}));
+  }
+  hints.keys.append_range(node.attributes().get<Floats>("keys_floats", {}));
+  const auto features = node.attributes().get<Ints>("nodes_featureids", {});
+  const auto splits = node.attributes().get<Floats>("nodes_values", {});
+  for (size_t i = 0; i < std::min(features.size(), splits.size()); ++i) {
+    if (splits[i] != 0) hints.thresholds_by_feature[features[i]].push_back(splits[i]);
+  }
+}
+
+void read_use(const Use& use, Analysis& analysis, InputHints& hints) {
+  const Node& node = *use.node;
+  const auto limit_to = [&](std::optional<int64_t> size) {
+    if (size) hints.index_limit = std::min(*size, hints.index_limit.value_or(*size));
+  };
+  if (use.index == 1 && node.input(0) && is_any(node, {"Gather", "GatherElements", "ScatterElements", "Scatter"})) {
+    limit_to(analysis.type(*node.input(0)).size(node.attributes().get<int64_t>("axis", 0)));
+  } else if (use.index == 0 && node.is("OneHot")) {
+    if (const auto depth = analysis.ints(node.input(1)); depth && depth->size() == 1) limit_to(depth->front());
+  } else if (is_any(node, {"Equal", "Less", "Greater", "LessOrEqual", "GreaterOrEqual"}) && use.index < 2) {
+    const auto other = node.input(1 - use.index) ? analysis.constant(*node.input(1 - use.index)) : std::nullopt;
+    if (!other || other->size() > 64) return;
+    if (other->type() == DataType::string) return hints.vocabulary.append_range(other->values<std::string>());
+    (node.is("Equal") ? hints.keys : hints.thresholds).append_range(other->doubles());
+  } else if (is_any(node, {"ConstantOfShape", "Range"}) || (node.is("Loop") && use.index == 0) ||
+             (use.index > 0 &&
+              is_any(node, {"Reshape", "Expand", "Tile", "TopK", "Resize", "Upsample", "Div", "Mod"}))) {
+    hints.is_count = true;
+  } else {
+    read_attributes(node, hints);
+  }
+}
+
+}  // namespace
+
+InputHints find_input_hints(const Value& value, Analysis& analysis) {
+  constexpr size_t most_followed = 256;
+  InputHints hints;
+  std::vector<const Value*> queue{&value};
+  std::unordered_set<const Value*> seen{&value};
+  for (size_t next = 0; next < std::min(queue.size(), most_followed); ++next) {
+    for (const Use& use : queue[next]->uses().first(std::min(queue[next]->uses().size(), most_followed))) {
+      try {
+        read_use(use, analysis, hints);
+      } catch (const Invalid&) {
+        continue;  // A malformed reader gives no hint.
+      }
+      if (!passes_on(use)) continue;
+      for (const Value* output : use.node->outputs()) {
+        if (output && seen.insert(output).second) queue.push_back(output);
+      }
+    }
+  }
+  return hints;
+}
+
+}  // namespace onnxfix

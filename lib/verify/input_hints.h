@@ -1,0 +1,28 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "analysis/analysis.h"
+
+namespace onnxfix {
+
+/// What the readers of a value reveal about the data that it is meant to hold.
+struct InputHints {
+  /// It indexes an axis of this size.
+  std::optional<int64_t> index_limit;
+  /// It is a size, a count or a divisor, so small and positive.
+  bool is_count = false;
+  /// Numbers that it is tested for equality with, or looked up by.
+  std::vector<double> keys;
+  /// Numbers that it is compared with.
+  std::vector<double> thresholds;
+  /// The same for each feature, from tree ensembles.
+  std::map<int64_t, std::vector<double>> thresholds_by_feature;
+  Strings vocabulary;
+};
+
+InputHints find_input_hints(const Value& value, Analysis& analysis);
+
+}  // namespace onnxfix

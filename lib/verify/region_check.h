@@ -1,0 +1,50 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "exec/executor.h"
+#include "verify/compare.h"
+#include "verify/regions.h"
+
+namespace onnxfix {
+
+/// The evidence about one region. It is shown the result's values, runs the original's side on them and compares.
+class RegionCheck {
+ public:
+  /// `tolerance` overrides the one that follows from the element types.
+  RegionCheck(Region region, Executor& original, std::optional<Tolerance> tolerance);
+
+  const Region region;
+  /// The values of the result that `examine` needs: the region's starts, then its ends.
+  std::vector<const Value*> watched;
+
+  enum class Outcome : uint8_t {
+    original_fails,
+    /// They agree, but on values that would hide a mistake: empty, all NaN or all the same.
+    agrees_trivially,
+    agrees,
+    differs,
+  };
+  Outcome examine(std::span<const Datum> data, const Attributes& arguments);
+
+  /// Runs just the original's side, on the data of the starts. Nothing if it fails.
+  std::optional<std::vector<Datum>> run_original(std::span<const Datum> starts, const Attributes& arguments);
+
+  bool exercised = false;
+  std::optional<std::string> mismatch;
+  /// What last kept it from being exercised.
+  std::string obstacle = "no run reached it";
+  double max_abs_diff = 0;
+  /// The types of the watched values when they were last seen.
+  std::vector<Type> seen;
+
+ private:
+  Tolerance tolerance_for(std::span<const Datum> data) const;
+
+  Executor& original_;
+  std::optional<Tolerance> tolerance_;
+  DataType coarsest_inside_ = DataType::undefined;
+};
+
+}  // namespace onnxfix
