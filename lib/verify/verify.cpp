@@ -84,7 +84,8 @@ class Verifier {
     std::optional<std::vector<Datum>> outputs;
     try {
       outputs = result_.run(lineage_.result.graph(), inputs.feed);
-      verification_.runs.push_back(inputs.description);
+      if (!std::ranges::contains(verification_.runs, inputs.description))
+        verification_.runs.push_back(inputs.description);
     } catch (const Error& error) {
       failure_ = error.what();
       worth_retrying_ = dynamic_cast<const Unsupported*>(&error) == nullptr;
@@ -139,17 +140,34 @@ class Verifier {
     return !comparison.mismatch;
   }
 
+  /// A handful of numbers can agree by luck, say by all being positive. A small model gets more seeds.
+  bool wants_more_seeds() const {
+    constexpr int64_t enough_elements = 256;
+    constexpr size_t small_weights = 4 << 20;
+    if (differs() || verification_.runs.empty() || elements_fed_ == 0 || elements_fed_ >= enough_elements) return false;
+    size_t weights = 0;
+    for_each_literal(lineage_.result,
+                     [&](const Literal& literal, const std::string&) { weights += literal.stored_size(); });
+    return weights <= small_weights && lineage_.result.node_ids() <= 1000;
+  }
+
+  bool try_inputs(TestInputs inputs) {
+    if (differs() || !worth_retrying_) return true;
+    narrow_to_original_types(inputs.feed);
+    const auto outputs = run_whole(inputs);
+    if (!outputs) return false;
+    for (const auto& [name, datum] : inputs.feed) elements_fed_ += datum.is_tensor() ? datum.tensor().size() : 1;
+    if (!differs() && any_fix(Meaning::converted) && !any_fix(Meaning::supplied)) compare_end_to_end(inputs, *outputs);
+    return true;
+  }
+
   void run_made_up_inputs() {
+    constexpr uint64_t most_seeds = 8;
     try {
-      try_test_inputs(lineage_.edited.graph(), analysis_, options_.inputs, 2, [&](TestInputs inputs) {
-        if (differs() || !worth_retrying_) return true;
-        narrow_to_original_types(inputs.feed);
-        const auto outputs = run_whole(inputs);
-        if (outputs && !differs() && any_fix(Meaning::converted) && !any_fix(Meaning::supplied)) {
-          compare_end_to_end(inputs, *outputs);
-        }
-        return outputs.has_value();
-      });
+      InputOptions inputs = options_.inputs;
+      do {
+        try_test_inputs(lineage_.edited.graph(), analysis_, inputs, 2, std::bind_front(&Verifier::try_inputs, this));
+      } while (++inputs.seed - options_.inputs.seed < most_seeds && wants_more_seeds());
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {
@@ -250,6 +268,7 @@ class Verifier {
   std::deque<RegionCheck> checks_;
   std::deque<Probe> probes_;
   std::deque<int> firings_;
+  int64_t elements_fed_ = 0;
 
   /// Of the last whole run that failed.
   std::string failure_;

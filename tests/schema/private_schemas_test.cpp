@@ -16,7 +16,7 @@ std::string infer(const OpName& op, const std::vector<Type>& inputs, const Attri
   for (const Type& type : inputs) facts.push_back({.type = type});
   std::vector<const Facts*> pointers;
   for (const Facts& input : facts) pointers.push_back(&input);
-  return format_as(infer_outputs(*find_schema(op, 1), attributes, pointers, 1, {}).front());
+  return format_as(infer_outputs(*find_schema(op, 1), attributes, pointers, 1, {}).types.front());
 }
 
 OpName fused(std::string type) { return {std::move(type), "com.microsoft"}; }
