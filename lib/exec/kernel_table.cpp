@@ -18,7 +18,12 @@ namespace onnxfix {
   FAMILY(gather)                    \
   FAMILY(linear_algebra)            \
   FAMILY(logic)                     \
+  FAMILY(ml_encoders)               \
+  FAMILY(ml_features)               \
+  FAMILY(ml_linear)                 \
+  FAMILY(ml_trees)                  \
   FAMILY(normalization)             \
+  FAMILY(optimizers)                \
   FAMILY(pool)                      \
   FAMILY(quantization)              \
   FAMILY(random)                    \
@@ -31,6 +36,8 @@ namespace onnxfix {
   FAMILY(slice_and_pad)             \
   FAMILY(softmax)                   \
   FAMILY(sorting)                   \
+  FAMILY(strings)                   \
+  FAMILY(tf_idf)                    \
   FAMILY(unary)
 
 #define ONNXFIX_DECLARE(family) KernelTable family##_kernels();
