@@ -76,8 +76,7 @@ void Rewriter::apply(size_t index, const Place& place, const std::function<void(
   }
   const auto imports = all_imports(model);
   fixing_ = index;
-  first_new_node_ = model.node_ids();
-  first_new_value_ = model.value_ids();
+  begin_next_edit();
   journal_ = {};
   model.attach(&journal_);
   edit();

@@ -98,6 +98,12 @@ class Rewriter {
   /// Replaces each output, and erases the node. A null leaves out an output that nobody uses.
   void replace(Node& node, const Operands& replacements);
 
+  /// Within a fix that goes on to replace nodes of its own: `replace` takes what exists by now for old.
+  void begin_next_edit() {
+    first_new_node_ = model.node_ids();
+    first_new_value_ = model.value_ids();
+  }
+
   /// Within a fix: one more value that gets its meaning from it, beyond those at the finding's place.
   void supply(const Value& value) { findings_[*fixing_].footprint.supplied.push_back(value.id()); }
 
