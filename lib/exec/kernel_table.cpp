@@ -9,15 +9,20 @@ namespace onnxfix {
 // One line for each file in ops/.
 #define ONNXFIX_OP_FAMILIES(FAMILY) \
   FAMILY(activation)                \
+  FAMILY(attention)                 \
   FAMILY(binary)                    \
   FAMILY(casts)                     \
   FAMILY(constant)                  \
   FAMILY(control_flow)              \
   FAMILY(convolution)               \
   FAMILY(detection)                 \
+  FAMILY(einsum)                    \
   FAMILY(gather)                    \
   FAMILY(linear_algebra)            \
   FAMILY(logic)                     \
+  FAMILY(microsoft_attention)       \
+  FAMILY(microsoft_gelu)            \
+  FAMILY(microsoft_quantization)    \
   FAMILY(ml_encoders)               \
   FAMILY(ml_features)               \
   FAMILY(ml_linear)                 \
@@ -28,11 +33,14 @@ namespace onnxfix {
   FAMILY(quantization)              \
   FAMILY(random)                    \
   FAMILY(rearrange)                 \
+  FAMILY(recurrent)                 \
   FAMILY(reduce)                    \
   FAMILY(resize)                    \
+  FAMILY(sampling)                  \
   FAMILY(scatter)                   \
   FAMILY(sequence)                  \
   FAMILY(shape)                     \
+  FAMILY(signal)                    \
   FAMILY(slice_and_pad)             \
   FAMILY(softmax)                   \
   FAMILY(sorting)                   \

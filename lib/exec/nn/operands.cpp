@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "exec/broadcast.h"
+#include "exec/arithmetic.h"
 #include "exec/kernel_table.h"
 
 namespace onnxfix {
@@ -30,6 +30,10 @@ Tensor along_axis(const Tensor& list, std::string_view name, const Tensor& x, in
   Shape shape(x.shape().size() - normalize_axis(axis, x.rank()), 1);
   shape.front() = x.dim(axis);
   return expect_shape(list, name, {x.dim(axis)}).reshaped(shape);
+}
+
+Tensor plus_bias(const Tensor& x, const Tensor* bias) {
+  return bias ? add(x, widened_like(x, along_axis(*bias, "the bias", x, -1))) : x;
 }
 
 Tensor apply_op(const Call& call, const OpName& op, const std::vector<Datum>& inputs, const Attributes& attributes) {

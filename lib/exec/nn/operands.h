@@ -27,6 +27,9 @@ Tensor expect_broadcast(const Tensor& operand, const Shape& shape);
 /// A list in the shape that broadcasts it along one axis of `x`. Throws Invalid if its length is not that axis's.
 Tensor along_axis(const Tensor& list, std::string_view name, const Tensor& x, int64_t axis);
 
+/// Adds a list of floats along the last axis, unless it is null.
+Tensor plus_bias(const Tensor& x, const Tensor* bias);
+
 /// The result of a standard op in its newest version, for a kernel that has it as one of its steps.
 Tensor apply_op(const Call& call, const OpName& op, const std::vector<Datum>& inputs,
                 const Attributes& attributes = {});

@@ -53,11 +53,12 @@ class Window {
   const std::vector<WindowAxis>& axes() const { return axes_; }
   int64_t plane_size() const { return element_count(plane_shape({})); }
   int64_t position_count() const { return element_count(position_shape({})); }
-  int64_t tap_count() const { return element_count(shape({}, &WindowAxis::kernel)); }
+  int64_t tap_count() const { return element_count(kernel_shape()); }
   int64_t step() const { return axes_.back().stride; }
   /// Each position sees its own element, and no other.
   bool is_identity() const;
 
+  Shape kernel_shape() const { return shape({}, &WindowAxis::kernel); }
   /// The leading dims, and then those of the plane or the positions.
   Shape plane_shape(Shape leading) const { return shape(std::move(leading), &WindowAxis::plane); }
   Shape position_shape(Shape leading) const { return shape(std::move(leading), &WindowAxis::positions); }

@@ -152,9 +152,8 @@ Outputs rms_normalization(const Call& call) {
 /// LayerNormalization of input + skip + bias. The simplified form has no beta.
 template <Center center>
 Outputs skip_layer_normalization(const Call& call) {
-  const size_t bias_index = center == Center::yes ? 4 : 3;
-  Tensor sum = add(widened(call[0]), widened(expect_broadcast(call[1], call[0].shape())));
-  if (call.has(bias_index)) sum = add(sum, widened(along_axis(call[bias_index], "the bias", sum, -1)));
+  const Tensor skip = widened(expect_broadcast(call[1], call[0].shape()));
+  const Tensor sum = plus_bias(add(widened(call[0]), skip), call.optional(center == Center::yes ? 4 : 3));
   const auto [values, mean, inverse_deviation] = standardize(sum, -1, epsilon_of(call, 1e-12F), center);
   const Tensor y = scale_and_shift(values, call[2], center == Center::yes ? call.optional(3) : nullptr);
   return {cast(y, call[0].type()), cast(mean, DataType::float32), cast(inverse_deviation, DataType::float32),
