@@ -34,6 +34,8 @@ onnxfix_layer(lib/schema PUBLIC onnxfix_io PRIVATE ${libonnx})
 onnxfix_layer(lib/exec PUBLIC onnxfix_schema PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX Eigen3::Eigen re2::re2)
 onnxfix_layer(lib/analysis PUBLIC onnxfix_exec)
 onnxfix_layer(lib/rewrite PUBLIC onnxfix_analysis)
+# Nothing reads the floating-point flags, and keeping them exact stops loops with a condition from vectorizing.
+target_compile_options(onnxfix_exec PRIVATE -fno-trapping-math)
 onnxfix_layer(lib/verify PUBLIC onnxfix_rewrite)
 onnxfix_layer(lib/report PUBLIC onnxfix_verify PRIVATE nlohmann_json::nlohmann_json)
 onnxfix_layer(lib/pipeline PUBLIC onnxfix_report)

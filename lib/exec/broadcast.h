@@ -30,16 +30,13 @@ void map_run(R* __restrict result, const T* x, int64_t count, Function function)
 
 template <class R, class A, class B, class Function>
 void map_run(R* __restrict result, const A* a, const B* b, Run run, Function function) {
-  const auto loop = [&](int64_t a_step, int64_t b_step) {
-    for (int64_t i = 0; i < run.count; ++i) result[i] = function(a[i * a_step], b[i * b_step]);
-  };
-  // Only float is common enough to repay three more copies of the loop.
+  // Only float is common enough to repay three more copies of the loop. A broadcast's steps are 0 or 1.
   if constexpr (std::is_same_v<A, float> && std::is_same_v<B, float>) {
     if (run.step[0] == 0) return map_run(result, b, run.count, [=, x = *a](B y) { return function(x, y); });
     if (run.step[1] == 0) return map_run(result, a, run.count, [=, y = *b](A x) { return function(x, y); });
-    loop(1, 1);
+    for (int64_t i = 0; i < run.count; ++i) result[i] = function(a[i], b[i]);
   } else {
-    loop(run.step[0], run.step[1]);
+    for (int64_t i = 0; i < run.count; ++i) result[i] = function(a[i * run.step[0]], b[i * run.step[1]]);
   }
 }
 

@@ -12,8 +12,37 @@ namespace onnxfix {
 
 class Datum;
 
+/// A list whose copies share their items. Appending to a copy continues the shared buffer if no other copy
+/// has done so, which is how a Loop builds a sequence in linear time. Counts against the memory budget.
+class DatumList {
+ public:
+  DatumList() = default;
+  DatumList(std::vector<Datum> items);
+  DatumList(std::initializer_list<Datum> items);
+
+  const Datum* begin() const;
+  const Datum* end() const;
+  size_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
+  const Datum& operator[](size_t index) const;
+  const Datum& front() const { return at(0); }
+  /// Throws Invalid if there is no such item.
+  const Datum& at(size_t index) const;
+
+  void reserve(size_t capacity);
+  void emplace_back(Datum item);
+  /// Keeps the first `count` items.
+  void truncate(size_t count) { size_ = std::min(size_, count); }
+
+ private:
+  struct Buffer;
+
+  std::shared_ptr<Buffer> buffer_;
+  size_t size_ = 0;
+};
+
 struct Sequence {
-  std::vector<Datum> items;
+  DatumList items;
 };
 
 /// Parallel one-dimensional tensors, ordered by key.

@@ -60,6 +60,11 @@ std::unique_ptr<Model> function_body(const Schema& schema, int64_t opset, const 
     if (kind_of(spec.fallback) != AttributeKind::undefined)
       model->functions()[0]->defaults.set({spec.name, spec.fallback});
   }
+  // A body leaves undefined the outputs that the node doesn't ask for. As inputs that no call passes, they are none.
+  Graph& body = *model->functions()[0]->body;
+  for (Value* output : body.outputs()) {
+    if (!output->is_defined()) body.add_input(*output);
+  }
   return model;
 }
 

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/budget.h"
 #include "exec/arithmetic.h"
 #include "exec/operands.h"
 #include "exec/scalar.h"
@@ -26,7 +27,10 @@ Outputs binary(const Call& call) {
 
 Tensor fold_inputs(const Call& call, Operation operation) {
   Tensor result = call[0];
-  for (const Tensor& operand : tensors_from(call, 1)) result = operation(result, operand);
+  for (const Tensor& operand : tensors_from(call, 1)) {
+    check_deadline();
+    result = operation(result, operand);
+  }
   return result;
 }
 

@@ -215,7 +215,7 @@ Outputs sequence_map(const Call& call) {
   for (size_t i = 0; i < length; ++i) {
     std::vector<Datum> inputs;
     for (const Datum& input : call.inputs) inputs.push_back(input.is_sequence() ? input.sequence().items[i] : input);
-    for (size_t k = 0; Datum& item : call.run(body_of(call), inputs)) results[k++].items.push_back(std::move(item));
+    for (size_t k = 0; Datum& item : call.run(body_of(call), inputs)) results[k++].items.emplace_back(std::move(item));
   }
   return std::vector<Datum>(std::from_range, results);
 }

@@ -8,7 +8,7 @@
 namespace onnxfix {
 namespace {
 
-const std::vector<Datum>& items(const Call& call) { return call.datum(0).sequence().items; }
+const DatumList& items(const Call& call) { return call.datum(0).sequence().items; }
 
 Outputs sequence_empty(const Call&) { return {Sequence{}}; }
 
@@ -27,37 +27,40 @@ Outputs sequence_at(const Call& call) {
   return {items(call)[normalize_index(call[1].only_int(), std::ssize(items(call)))]};
 }
 
+/// With the items [first, last) replaced. At the end of the sequence, that takes constant time.
+Outputs spliced(const DatumList& list, size_t first, size_t last, std::span<const Datum> replacement) {
+  Sequence result{list};
+  result.items.truncate(first);
+  for (const Datum& item : replacement) result.items.emplace_back(item);
+  for (const Datum& item : std::span(list).subspan(last)) result.items.emplace_back(item);
+  return {std::move(result)};
+}
+
 Outputs sequence_insert(const Call& call) {
-  const int64_t length = std::ssize(items(call));
-  const int64_t position = call.has(2) ? call[2].only_int() : length;
-  if (length > 0) require_same_type(items(call)[0].tensor(), call[1]);
-  Sequence sequence;
-  sequence.items.reserve(length + 1);
-  sequence.items = items(call);
-  sequence.items.emplace(sequence.items.begin() + (position == length ? length : normalize_index(position, length)),
-                         call[1]);
-  return {std::move(sequence)};
+  const DatumList& list = items(call);
+  const Tensor& item = call[1];
+  if (!list.empty()) require_same_type(list.front().tensor(), item);
+  const int64_t length = std::ssize(list), given = call.has(2) ? call[2].only_int() : length;
+  const int64_t position = given == length ? length : normalize_index(given, length);
+  return spliced(list, position, position, call.inputs.subspan(1, 1));
 }
 
 Outputs sequence_erase(const Call& call) {
-  Sequence sequence{items(call)};
-  const int64_t position = normalize_index(call.has(1) ? call[1].only_int() : -1, std::ssize(sequence.items));
-  sequence.items.erase(sequence.items.begin() + position);
-  return {std::move(sequence)};
+  const int64_t position = normalize_index(call.has(1) ? call[1].only_int() : -1, std::ssize(items(call)));
+  return spliced(items(call), position, position + 1, {});
 }
 
 Outputs split_to_sequence(const Call& call) {
   const Tensor& x = call[0];
   const int64_t axis = call.attributes.get<int64_t>("axis", 0);
-  if (call.has(1) && call[1].rank() > 0) return {Sequence{{std::from_range, split(x, axis, call[1].ints())}}};
+  if (call.has(1) && call[1].rank() > 0)
+    return {Sequence{std::vector<Datum>(std::from_range, split(x, axis, call[1].ints()))}};
 
   const int64_t length = x.dim(axis), piece = call.has(1) ? call[1].only_int() : 1;
   require(piece > 0, "a piece can't have {} elements", piece);
   const bool keep_axis = call.has(1) || call.attributes.flag("keepdims", true);
-  // Even an empty piece takes room, and a dim of an empty tensor can be as large as it likes.
-  constexpr size_t bytes_per_piece = 128;
-  const MemoryClaim claim(length / piece * bytes_per_piece);
   Sequence sequence;
+  sequence.items.reserve(length / piece + 1);
   for (int64_t begin = 0; begin < length; begin += std::min(piece, length)) {
     check_deadline();
     const int64_t end = begin + std::min(piece, length - begin);

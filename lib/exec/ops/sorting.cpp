@@ -53,6 +53,7 @@ Outputs top_k(const Call& call) {
   const Tensor keys = sort_keys(swap_axes(x, axis, last));
   Tensor order = Tensor::uninitialized(DataType::int64, keys.shape());
   parallel_for(k == 0 ? 0 : x.size() / length, 10 * length, [&](int64_t begin, int64_t end) {
+    check_deadline();
     for (int64_t row = begin; row < end; ++row) {
       const int64_t* key = &keys.values<int64_t>()[row * length];
       const std::span indices = order.mutable_values<int64_t>().subspan(row * length, length);
