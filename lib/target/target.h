@@ -1,0 +1,51 @@
+#pragma once
+
+// What a runtime takes. A target is data: see docs/targets.md for its file.
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "ir/tensor.h"
+
+namespace onnxfix {
+
+class Kernels;
+
+struct OpsetRange {
+  int64_t lowest = 1;
+  int64_t highest = 1;
+
+  bool contains(int64_t opset) const { return lowest <= opset && opset <= highest; }
+};
+
+struct Target {
+  /// For messages: "onnxruntime 1.26".
+  std::string name;
+  /// Absent if it reads any.
+  std::optional<int64_t> highest_ir_version;
+  /// By domain, "" being the default one.
+  std::map<std::string, OpsetRange, std::less<>> opsets;
+  /// Ops ("Einsum", "ai.onnx.ml.ZipMap") and whole domains ("com.microsoft.*").
+  Strings lacked_ops;
+  std::vector<DataType> lacked_types;
+  /// The opt-in rules that it needs.
+  Strings rules;
+  /// Null unless it lists all that it can run.
+  std::shared_ptr<const Kernels> kernels;
+
+  /// Nothing if it sets no limits for the domain.
+  std::optional<OpsetRange> opset_range(std::string_view domain = "") const {
+    const auto found = opsets.find(domain);
+    return found == opsets.end() ? std::nullopt : std::optional(found->second);
+  }
+  bool needs(std::string_view rule) const { return std::ranges::contains(rules, rule); }
+};
+
+/// The newest onnxruntime.
+const Target& default_target();
+
+}  // namespace onnxfix

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "rewrite/emitter.h"
+
+namespace onnxfix {
+
+/// Copies the nodes and initializers of a function's body, a branch or another model's graph to the emitter's place,
+/// under fresh names, and returns what stands for its outputs. What it reads from outer graphs stays the same value.
+/// `inputs` stand for its inputs (null, or too few, for omitted ones), and `arguments` resolve attribute references;
+/// without them, references stay. The caller sees to it that the nodes mean the same at the opsets of their new place.
+Operands inline_graph(const Graph& source, std::span<Value* const> inputs, const Attributes* arguments, Emitter& emit);
+
+}  // namespace onnxfix
