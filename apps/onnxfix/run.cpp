@@ -1,37 +1,34 @@
-#include "base/budget.h"
+#include "pipeline/run.h"
+
+#include "base/text.h"
 #include "commands.h"
-#include "exec/executor.h"
-#include "io/model_file.h"
-#include "io/test_data.h"
-#include "verify/compare.h"
+#include "options.h"
 
 namespace onnxfix {
 
 Action define_run(CLI::App& command) {
-  struct Options {
-    std::string model;
-    std::string test_data;
-    Tolerance tolerance{.relative = 1e-3, .absolute = 1e-7};
-  };
-  const auto options = std::make_shared<Options>();
-  command.add_option("MODEL", options->model)->required();
-  command.add_option("--test-data", options->test_data)->required();
-  command.add_option("--rtol", options->tolerance.relative);
-  command.add_option("--atol", options->tolerance.absolute);
-  return [options] {
-    set_budget({});
-    const auto model = ModelFile(options->model).read();
-    const TestData data = read_test_data(options->test_data, model->graph());
-    const std::vector<Datum> outputs = Executor().run(model->graph(), data.inputs);
-    int code = 0;
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const std::string& name = model->graph().outputs()[i]->name;
-      if (!data.outputs.contains(name)) continue;
-      const Comparison comparison = compare(outputs[i], data.outputs.at(name), options->tolerance);
-      fmt::println("{}: {}", name, comparison.mismatch.value_or("matches"));
-      if (comparison.mismatch) code = 1;
-    }
-    return code;
+  const auto job = std::make_shared<RunJob>();
+  command.add_option("MODEL", job->model, "The model to execute")->required();
+  add_data_options(command, job->data);
+  command.option_defaults()->group("Output");
+  CLI::Option* save =
+      command.add_option("--save", job->save, "Write the inputs and outputs, as --test-data reads them")
+          ->type_name("DIR");
+  command
+      .add_option_function<std::string>(
+          "--save-format",
+          [job](const std::string& format) { job->save_format = format == "pb" ? DataFormat::pb : DataFormat::npy; },
+          "NAME.npy (the default), or input_N.pb and output_N.pb")
+      ->check(CLI::IsMember({"npy", "pb"}))
+      ->needs(save);
+  command.add_flag("-v,--verbose", job->profile, "Show where the time went, and the first NaN or infinity");
+  add_budget_options(command, job->budget);
+  return [job] {
+    const RunResult result = run_model(*job);
+    fmt::print("{}", run_report(result));
+    std::fflush(stdout);
+    if (result.failure) fmt::println(stderr, "error: {}", printable(*result.failure));
+    return result.passed() ? 0 : 1;
   };
 }
 

@@ -1,7 +1,5 @@
 #include "io/test_data.h"
 
-#include <unistd.h>
-
 #include <catch2/catch_test_macros.hpp>
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -9,10 +7,10 @@
 
 #include "io/decode.h"
 #include "io/npy.h"
-#include "io/staged_file.h"
 #include "io/text_format.h"
 #include "ir/cast.h"
 #include "ir/map.h"
+#include "support/scratch.h"
 
 namespace onnxfix {
 namespace {
@@ -21,11 +19,6 @@ namespace fs = std::filesystem;
 using Catch::Matchers::ContainsSubstring;
 using namespace std::string_literals;
 using enum DataType;
-
-struct Folder {
-  fs::path path = fs::temp_directory_path() / fmt::format("onnxfix-test-data-{}", ::getpid());
-  ~Folder() { fs::remove_all(path); }
-};
 
 std::unique_ptr<Model> with_interface(const std::string& interface) {
   return decode_model(Bytes(text_to_binary("<ir_version: 10> g " + interface + " {}", Format::onnx_text)));
@@ -75,10 +68,10 @@ TEST_CASE("saved data reads back", "[test_data]") {
   const Map scores = make_map(Tensor::list<std::string>({"b", "a"}), Tensor::list<float>({1, 2}));
   const TestData saved{{{"text", Tensor::list<std::string>({"größe", ""})}, {"maybe", {}}},
                        {{"narrow", cast(Tensor::list<float>({3}), bfloat16)}, {"scores", Sequence{{scores}}}}};
-  const Folder folder;
-  save_test_data(folder.path / "test_data_set_0", saved, model->graph(), GENERATE(DataFormat::npy, DataFormat::pb));
+  const Scratch folder;
+  save_test_data(folder.path("test_data_set_0"), saved, model->graph(), GENERATE(DataFormat::npy, DataFormat::pb));
 
-  const TestData read = read_test_data(folder.path, model->graph());
+  const TestData read = read_test_data(folder.path(""), model->graph());
   CHECK(read.inputs.at("text").tensor() == saved.inputs.at("text").tensor());
   CHECK(read.inputs.at("maybe").is_none());
   CHECK(read.outputs.at("narrow").tensor() == saved.outputs.at("narrow").tensor());
@@ -91,17 +84,17 @@ TEST_CASE("no name leads out of the folder", "[test_data]") {
   const std::string name = GENERATE("../up"s, "/root"s, ".."s, "a/b:0"s, "nul\0l"s, std::string(300, 'x'));
   const auto model = with_interface("(float x) => (float y)");
   model->graph().outputs()[0]->name = name;
-  const Folder folder;
+  const Scratch folder;
   const Strings paths =
-      save_test_data(folder.path, {.outputs = {{name, Tensor::scalar(1.0F)}}}, model->graph(), DataFormat::npy);
-  CHECK(fs::path(paths.at(0)).parent_path() == folder.path);
-  CHECK(read_test_data(folder.path, model->graph()).outputs.contains(name));
+      save_test_data(folder.path(""), {.outputs = {{name, Tensor::scalar(1.0F)}}}, model->graph(), DataFormat::npy);
+  CHECK(fs::path(paths.at(0)).parent_path() / "" == folder.path(""));
+  CHECK(read_test_data(folder.path(""), model->graph()).outputs.contains(name));
 }
 
 TEST_CASE("an array that the model has no name for is an error", "[test_data]") {
-  const Folder folder;
-  write_file(folder.path / "z.npy", std::string(npy("{'descr': '|u1', 'shape': ()}", "a").view()));
-  CHECK_THROWS_WITH(read_test_data(folder.path, with_interface("(float x) => (float y)")->graph()),
+  const Scratch folder;
+  folder.write("z.npy", std::string(npy("{'descr': '|u1', 'shape': ()}", "a").view()));
+  CHECK_THROWS_WITH(read_test_data(folder.path(""), with_interface("(float x) => (float y)")->graph()),
                     ContainsSubstring("'z' is none of the model's inputs and outputs: 'x', 'y'"));
 }
 

@@ -1,0 +1,51 @@
+#pragma once
+
+// `onnxfix run`: executes a model as it is, repairing nothing.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/job.h"
+#include "pipeline/profile.h"
+
+namespace onnxfix {
+
+struct RunJob {
+  std::string model;
+  DataOptions data;
+  Budget budget;
+  /// A folder for the inputs and the outputs.
+  std::string save;
+  DataFormat save_format = DataFormat::npy;
+  bool profile = false;
+};
+
+struct RunResult {
+  struct Output {
+    std::string name;
+    Datum datum;
+    /// Absent if the test data doesn't have this output.
+    std::optional<Comparison> comparison;
+  };
+
+  /// The inputs that were made up.
+  Feed made_up;
+  std::vector<Output> outputs;
+  /// Why the model didn't run.
+  std::optional<std::string> failure;
+  bool is_random = false;
+  double seconds = 0;
+  Strings saved;
+  std::optional<Profile> profile;
+
+  bool passed() const;
+};
+
+/// Throws FileError or UsageError. What is wrong with the model is in the result.
+RunResult run_model(const RunJob& job);
+
+/// For a terminal. The failure is left to the caller.
+std::string run_report(const RunResult& result);
+
+}  // namespace onnxfix
