@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
+#include "io/staged_file.h"
 
 namespace onnxfix {
 namespace {
@@ -35,6 +36,7 @@ int run_command_line(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   using namespace onnxfix;
+  install_signal_handlers();
   try {
     return run_command_line(argc, argv);
   } catch (const std::exception& error) {

@@ -46,6 +46,12 @@ void add_rule_options(CLI::App& command, Request& request) {
 void add_conversion_options(CLI::App& command, Request& request) {
   command.option_defaults()->group("Conversion");
   add_list(command, "--add-output", request.add_outputs, "Make a value an output of the model")->type_name("NAME");
+  auto* external = command.add_flag_callback(
+      "--external-data", [&] { request.storage = Storage::external; }, "Store the weights in OUT.data");
+  command
+      .add_flag_callback(
+          "--embed-data", [&] { request.storage = Storage::embedded; }, "Store all weights in the model file")
+      ->excludes(external);
 }
 
 void add_data_options(CLI::App& command, DataOptions& data) {

@@ -30,6 +30,12 @@ std::optional<size_t> number_entry(const Literal::External& external, std::strin
 
 }  // namespace
 
+ByteRange external_range(const Literal::External& external, const Literal& literal) {
+  // As in onnxruntime, a length of 0 or none means that of the tensor.
+  const size_t length = number_entry(external, "length").value_or(0);
+  return {number_entry(external, "offset").value_or(0), length > 0 ? length : literal.raw_size()};
+}
+
 DataFolder::DataFolder(const fs::path& model_path)
     : folder_(real_path(fs::absolute(model_path).parent_path())), linked_folder_(real_path(model_path).parent_path()) {}
 
@@ -51,10 +57,7 @@ Literal::External DataFolder::resolve(Literal::External external, const Literal&
   external.bytes.reset();
   try {
     const Bytes& whole = file(external.location());
-    const size_t offset = number_entry(external, "offset").value_or(0);
-    // As in onnxruntime, a length of 0 or none means that of the tensor.
-    size_t length = number_entry(external, "length").value_or(0);
-    if (length == 0) length = literal.raw_size();
+    const auto [offset, length] = external_range(external, literal);
     if (offset > whole.size() || length > whole.size() - offset) {
       const bool pointer = whole.view().starts_with("version https://git-lfs");
       throw FileError("it takes {} bytes from offset {} of '{}', which {}", length, offset, external.location(),

@@ -26,6 +26,14 @@ class DataFolder {
   std::map<std::string, Bytes> files_;
 };
 
+struct ByteRange {
+  size_t offset;
+  size_t length;
+};
+
+/// Where in its file an external tensor says that it lies. Throws FileError if the entries aren't numbers.
+ByteRange external_range(const Literal::External& external, const Literal& literal);
+
 /// Points each external tensor of a model that has a `path` at its bytes, or says why it can't.
 void resolve_external_data(Model& model);
 

@@ -1,18 +1,92 @@
 #include "io/staged_file.h"
 
 #include <fcntl.h>
+#include <linux/fs.h>
+#include <sys/file.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 
+#include <array>
 #include <atomic>
+#include <climits>
+#include <csignal>
 #include <cstdio>
 #include <filesystem>
 
 namespace onnxfix {
+namespace {
 
 namespace fs = std::filesystem;
 
-StagedFile::StagedFile(const std::string& destination) : destination_(destination) {
-  static std::atomic<int> counter = 0;
+/// The paths that a signal handler removes. Any beyond these wait for the next run.
+std::array<std::atomic<const char*>, 64> staged_paths;
+
+void swap_staged_path(const char* from, const char* to) {
+  for (auto& slot : staged_paths) {
+    if (const char* expected = from; slot.compare_exchange_strong(expected, to)) return;
+  }
+}
+
+void on_signal(int number) {
+  for (const auto& slot : staged_paths) {
+    if (const char* path = slot) ::unlink(path);
+  }
+  if (number == SIGBUS) {
+    constexpr std::string_view message = "error: an input file shrank or became unreadable while it was in use\n";
+    std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
+    ::_exit(2);
+  }
+  std::signal(number, SIG_DFL);
+  std::raise(number);
+}
+
+std::string temporary_for(const fs::path& destination) {
+  const std::string name = destination.filename();
+  const std::string stem = name.size() < 200 ? name : fmt::format("{:x}", std::hash<std::string>{}(name));
+  return destination.parent_path() / fmt::format(".{}.onnxfix-tmp", stem);
+}
+
+bool is_at(const Descriptor& file, const std::string& path) {
+  struct stat opened{};
+  struct stat named{};
+  return ::fstat(file.get(), &opened) == 0 && ::lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+/// A new, locked file. Whatever is at the path is either another writer's, which is waited for, or a leftover.
+Descriptor create_locked(const std::string& path, const std::string& destination) {
+  while (true) {
+    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    const bool is_ours = static_cast<bool>(file);
+    if (!is_ours && errno == EEXIST) {
+      file = Descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+      if (!file && errno == ENOENT) continue;
+    }
+    if (!file) throw_system_error("write", destination);
+    ::flock(file.get(), LOCK_EX);
+    if (!is_at(file, path)) continue;
+    if (is_ours) return file;
+    if (::unlink(path.c_str()) != 0) throw_system_error("remove", path);
+  }
+}
+
+/// Returns false on failure, with errno set.
+bool write_all(int file, std::span<iovec> parts) {
+  while (!parts.empty()) {
+    const ssize_t written = ::writev(file, parts.data(), static_cast<int>(parts.size()));
+    if (written < 0 && errno != EINTR) return false;
+    auto left = static_cast<size_t>(std::max<ssize_t>(written, 0));
+    for (; !parts.empty() && left >= parts.front().iov_len; parts = parts.subspan(1)) left -= parts.front().iov_len;
+    if (!parts.empty())
+      parts.front() = {static_cast<char*>(parts.front().iov_base) + left, parts.front().iov_len - left};
+  }
+  return true;
+}
+
+}  // namespace
+
+StagedFile::StagedFile(const std::string& destination)
+    : destination_(destination), temporary_(temporary_for(destination)) {
   struct stat existing{};
   const bool replaces = ::stat(destination.c_str(), &existing) == 0;
   if (replaces && !S_ISREG(existing.st_mode)) throw FileError("can't write {}: it is not a regular file", destination);
@@ -21,36 +95,71 @@ StagedFile::StagedFile(const std::string& destination) : destination_(destinatio
   if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error)) {
     throw FileError("can't create the folder {}: {}", folder.string(), error.message());
   }
-  temporary_ = folder / fmt::format(".onnxfix-{}-{}.tmp", ::getpid(), counter++);
-  file_ = Descriptor(::open(temporary_.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (!file_) throw_system_error("write", destination);
+  file_ = create_locked(temporary_, destination);
+  swap_staged_path(nullptr, temporary_.c_str());
   if (replaces) ::fchmod(file_.get(), existing.st_mode & 0777);
 }
 
 StagedFile::~StagedFile() {
+  swap_staged_path(temporary_.c_str(), nullptr);
   if (file_) ::unlink(temporary_.c_str());
 }
 
-void StagedFile::append(const Bytes& bytes) {
-  bytes.for_each_chunk([&](size_t, std::string_view chunk) {
-    while (!chunk.empty()) {
-      const ssize_t written = ::write(file_.get(), chunk.data(), chunk.size());
-      if (written < 0 && errno != EINTR) throw_system_error("write", destination_);
-      chunk.remove_prefix(static_cast<size_t>(std::max<ssize_t>(written, 0)));
+void StagedFile::write(const FileImage& image, const std::stop_token& stop) {
+  // Reserved blocks make a full disk show at once, and spare ext4 its flush on renaming.
+  if (::fallocate(file_.get(), 0, 0, static_cast<off_t>(image.size())) != 0 && errno == ENOSPC) {
+    throw_system_error("write", destination_);
+  }
+  // Writes that start at round offsets fill the page cache in large blocks, at about twice the speed.
+  constexpr size_t block = size_t{4} << 20;
+  std::vector<Bytes> batch;
+  size_t offset = 0;
+  const auto flush = [&] {
+    std::vector<iovec> parts;
+    for (const Bytes& part : batch) parts.push_back({const_cast<char*>(part.data()), part.size()});
+    if (!write_all(file_.get(), parts)) {
+      if (errno == EFAULT) throw FileError("an input file shrank while it was being copied to {}", destination_);
+      throw_system_error("write", destination_);
     }
-  });
+    for (const Bytes& part : std::exchange(batch, {})) part.evict();
+  };
+  for (const Bytes& piece : image.pieces()) {
+    for (size_t done = 0; done < piece.size() && !stop.stop_requested();) {
+      const size_t length = batch.emplace_back(piece.slice(done, block - offset % block)).size();
+      done += length;
+      offset += length;
+      if (offset % block == 0 || batch.size() == IOV_MAX) flush();
+    }
+  }
+  flush();
 }
 
-void StagedFile::commit(Durability durability) {
-  if (durability == Durability::synced && ::fsync(file_.get()) != 0) throw_system_error("write", destination_);
+bool StagedFile::clone(const std::string& source) {
+  const Descriptor from(::open(source.c_str(), O_RDONLY | O_CLOEXEC));
+  return from && ::ioctl(file_.get(), FICLONE, from.get()) == 0;
+}
+
+void StagedFile::sync() {
+  if (::fsync(file_.get()) != 0) throw_system_error("write", destination_);
+}
+
+void StagedFile::commit() {
+  swap_staged_path(temporary_.c_str(), nullptr);
   if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) throw_system_error("write", destination_);
   file_ = Descriptor();
 }
 
 void write_file(const std::string& path, std::string content) {
   StagedFile file(path);
-  file.append(Bytes(std::move(content)));
+  file.write(FileImage({Bytes(std::move(content))}));
   file.commit();
+}
+
+void install_signal_handlers() {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
+    if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+  }
+  std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, with a message.
 }
 
 }  // namespace onnxfix

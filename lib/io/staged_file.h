@@ -1,15 +1,16 @@
 #pragma once
 
-#include <span>
+#include <stop_token>
 #include <string>
 
-#include "base/bytes.h"
 #include "base/descriptor.h"
+#include "io/file_image.h"
 
 namespace onnxfix {
 
 /// A file that appears under its name whole or not at all. Until `commit` it is a hidden file beside its
-/// destination, which the destructor removes. Every method throws FileError.
+/// destination, which the destructor removes. That file's name follows from the destination's and it is locked, so
+/// a second writer waits, and what a killed one leaves is cleared by the next. Every method throws FileError.
 class StagedFile {
  public:
   explicit StagedFile(const std::string& destination);
@@ -17,17 +18,14 @@ class StagedFile {
   StagedFile& operator=(const StagedFile&) = delete;
   ~StagedFile();
 
-  void append(const Bytes& bytes);
-  /// What has been written so far.
-  Bytes content() const { return Bytes::map(temporary_); }
+  /// Writes the whole content, unless it is asked to stop.
+  void write(const FileImage& image, const std::stop_token& stop = {});
+  /// Shares the blocks of another file. False if the file system can't.
+  bool clone(const std::string& source);
 
-  enum class Durability : uint8_t {
-    /// For a file that can be made again.
-    cached,
-    /// On disk before it replaces the user's only copy.
-    synced,
-  };
-  void commit(Durability durability = Durability::cached);
+  /// Puts the content on disk, which must happen before it replaces the user's only copy.
+  void sync();
+  void commit();
 
  private:
   std::string destination_;
@@ -37,5 +35,9 @@ class StagedFile {
 
 /// Writes a small file through a StagedFile.
 void write_file(const std::string& path, std::string content);
+
+/// For a program's `main`: on an interrupt, staged files are removed. An input that shrinks while it is mapped, which
+/// raises SIGBUS, becomes an error message and exit 2.
+void install_signal_handlers();
 
 }  // namespace onnxfix

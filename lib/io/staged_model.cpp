@@ -1,69 +1,73 @@
 #include "io/staged_model.h"
 
 #include <filesystem>
-#include <limits>
-#include <set>
 
-#include "io/decode.h"
-#include "io/encode.h"
-#include "io/external_data.h"
-#include "ir/walk.h"
+#include "base/parallel.h"
 
 namespace onnxfix {
-namespace {
 
 namespace fs = std::filesystem;
+using Action = DataPlacement::Action;
 
-bool same_file(const fs::path& a, const fs::path& b) {
-  std::error_code absent;
-  return fs::equivalent(a, b, absent);
-}
-
-}  // namespace
-
-StagedModel::StagedModel(const ModelFile& source, const Model& model, bool unchanged, const std::string& destination)
-    : source_path_(source.path()), replaces_source_(same_file(source.path(), destination)), model_file_(destination) {
-  stage_data_files(model, destination);
-  if (unchanged && source.format() == format_of(destination)) {
-    model_file_.append(source.content());
-    return;
+StagedModel::StagedModel(const ModelImage& image, const std::string& source, const std::string& destination)
+    : image_(image), destination_(destination), in_place_(same_file(source, destination)) {
+  for (const auto& [location, file] : image.data_files) {
+    if (same_file(file.source, destination))
+      throw FileError("can't write {}: the model's weights are in it", destination);
   }
-  if (format_of(destination) != Format::binary) throw FileError("can't write {}: only binary models", destination);
-  const wire::Builder encoded = encode_model(model);
-  if (encoded.size() > std::numeric_limits<int>::max()) throw FileError("can't write {}: it passes 2 GiB", destination);
-  for (const Bytes& piece : encoded.pieces()) model_file_.append(piece);
+  model_file_.emplace(destination);
+  placements_ = place_data_files(image, source, destination);
+  const auto policy = thread_count() > 1 ? std::launch::async : std::launch::deferred;
+  writing_ = std::async(policy, [this, stop = stop_.get_token()] { write(stop); });
 }
 
-void StagedModel::stage_data_files(const Model& model, const std::string& destination) {
-  std::set<std::string> locations;
-  for_each_literal(model, [&](const Literal& literal, const std::string&) {
-    if (literal.external && literal.external->bytes) locations.insert(literal.external->location());
-  });
-  DataFolder source(source_path_);
-  for (const std::string& location : locations) {
-    const fs::path from = fs::absolute(source_path_).parent_path() / location;
-    const fs::path to = fs::absolute(destination).parent_path() / location;
-    if (same_file(from, destination)) throw FileError("can't write {}: the model's weights are in it", destination);
-    if (!fs::exists(to)) {
-      data_files_.emplace_back(to).append(source.file(location));
-    } else if (!same_file(from, to) && Bytes::map(to) != source.file(location)) {
-      throw FileError("can't write {}: another model may need what it holds; remove it, or choose another folder",
-                      to.string());
-    }
+std::string StagedModel::path_of(const DataPlacement& placement, bool interim) const {
+  return fs::path(destination_).parent_path() / (placement.new_location + std::string(interim ? interim_suffix : ""));
+}
+
+FileImage StagedModel::model_file(bool interim) const {
+  std::map<std::string, std::string> locations;
+  for (const DataPlacement& placement : placements_) {
+    const std::string name =
+        placement.new_location + std::string(interim && placement.action == Action::replace ? interim_suffix : "");
+    if (name != placement.location) locations[placement.location] = name;
   }
+  return image_.relocated(locations);
 }
 
-std::unique_ptr<Model> StagedModel::read_back() const {
-  auto model = decode_model(model_file_.content());
-  model->path = source_path_;
-  resolve_external_data(*model);
-  return model;
+void StagedModel::fill(StagedFile& file, const DataPlacement& placement, const std::stop_token& stop) const {
+  const ModelImage::DataFile& data = image_.data_files.at(placement.location);
+  if (!file.clone(data.source)) file.write(data.content, stop);
+  if (in_place_) file.sync();
 }
 
+void StagedModel::write(const std::stop_token& stop) {
+  for (const DataPlacement& placement : placements_) {
+    if (placement.action == Action::share || stop.stop_requested()) continue;
+    fill(data_files_.emplace_back(path_of(placement, placement.action == Action::replace)), placement, stop);
+  }
+  model_file_->write(model_file(true), stop);
+  if (in_place_) model_file_->sync();
+}
+
+// Two files can't be replaced at once. So where the old model needs a data file's name, the new one uses an interim
+// name first, and switches back once the proper name holds the new data too.
 void StagedModel::commit() {
-  const auto durability = replaces_source_ ? StagedFile::Durability::synced : StagedFile::Durability::cached;
-  for (StagedFile& file : data_files_) file.commit(durability);
-  model_file_.commit(durability);
+  writing_.get();
+  std::deque<StagedFile> final_data_files;
+  for (const DataPlacement& placement : placements_) {
+    if (placement.action == Action::replace) fill(final_data_files.emplace_back(path_of(placement, false)), placement);
+  }
+  for (StagedFile& file : data_files_) file.commit();
+  model_file_->commit();
+  if (!final_data_files.empty()) {
+    for (StagedFile& file : final_data_files) file.commit();
+    model_file_.emplace(destination_).write(model_file(false));
+    if (in_place_) model_file_->sync();
+    model_file_->commit();
+  }
+  std::error_code absent;
+  for (const DataPlacement& placement : placements_) fs::remove(path_of(placement, true), absent);
 }
 
 }  // namespace onnxfix

@@ -1,32 +1,44 @@
 #pragma once
 
 #include <deque>
-#include <memory>
+#include <future>
+#include <optional>
 #include <string>
 
-#include "io/model_file.h"
+#include "io/data_placement.h"
 #include "io/staged_file.h"
 
 namespace onnxfix {
 
-/// A model and its external data, written beside their destination but not yet in place. Dropping it
-/// leaves the disk as it was. Every method throws FileError.
+/// Writes a model and its data files beside their destination, in the background. `commit` puts them in place so
+/// that, at whatever moment the process dies, the old or the new model is there whole. Dropping it instead leaves the
+/// disk as it was. Every method throws FileError.
 class StagedModel {
  public:
-  /// Stages `model`, which was read from `source`. If it is `unchanged`, the source's bytes are copied.
-  StagedModel(const ModelFile& source, const Model& model, bool unchanged, const std::string& destination);
+  /// The image must outlive it.
+  StagedModel(const ModelImage& image, const std::string& source, const std::string& destination);
+  StagedModel(const StagedModel&) = delete;
+  StagedModel& operator=(const StagedModel&) = delete;
+  ~StagedModel() { stop_.request_stop(); }
 
-  /// The model as a reader of the staged files would see it.
-  std::unique_ptr<Model> read_back() const;
   void commit();
 
  private:
-  void stage_data_files(const Model& model, const std::string& destination);
+  std::string path_of(const DataPlacement& placement, bool interim) const;
+  void fill(StagedFile& file, const DataPlacement& placement, const std::stop_token& stop = {}) const;
+  FileImage model_file(bool interim) const;
+  void write(const std::stop_token& stop);
 
-  std::string source_path_;
-  bool replaces_source_;
-  StagedFile model_file_;
+  const ModelImage& image_;
+  std::string destination_;
+  /// What replaces the user's only copy must be on disk first. Any other output can be made again.
+  bool in_place_;
+  std::vector<DataPlacement> placements_;
+  std::optional<StagedFile> model_file_;
   std::deque<StagedFile> data_files_;
+  std::stop_source stop_;
+  /// Last, so that it ends before the rest goes.
+  std::future<void> writing_;
 };
 
 }  // namespace onnxfix

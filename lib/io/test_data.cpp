@@ -218,7 +218,7 @@ Strings save_test_data(const std::string& folder, const TestData& data, const Gr
     const Datum& datum = entry->second;
     const auto array = format == DataFormat::npy && datum.is_tensor() ? encode_npy(datum.tensor()) : std::nullopt;
     StagedFile file(paths.emplace_back(fs::path(folder) / (array ? file_stem(port) + ".npy" : port.position + ".pb")));
-    for (const Bytes& piece : array ? *array : encode_datum(datum, port.name, port.type).pieces()) file.append(piece);
+    file.write(FileImage(array ? *array : encode_datum(datum, port.name, port.type).pieces()));
     file.commit();
   }
   return paths;

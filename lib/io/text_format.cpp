@@ -61,4 +61,6 @@ std::string text_to_binary(std::string_view text, Format format) {
   return model.SerializeAsString();
 }
 
+std::string binary_to_text(std::string_view, Format) { throw FileError("models can only be written in binary form"); }
+
 }  // namespace onnxfix

@@ -14,4 +14,7 @@ Format format_of(const std::string& path);
 /// A model in one of the text formats, as a binary ModelProto. Throws FileError with the line at fault.
 std::string text_to_binary(std::string_view text, Format format);
 
+/// The reverse. Throws FileError if the format can't hold all that the model has.
+std::string binary_to_text(std::string_view binary, Format format);
+
 }  // namespace onnxfix

@@ -12,14 +12,14 @@ bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::f
 
 bool Attempt::has_open_errors() const { return std::ranges::any_of(findings, &Finding::is_open_error); }
 
-void Attempt::apply_gate() {
-  if (has_open_errors()) return;  // It would only repeat one of them.
-  if (const auto complaint = checker_complaint(*model)) {
-    findings.push_back({.rule = "invalid-model",
-                        .location = "model",
-                        .message = "the ONNX checker says: " + *complaint,
-                        .help = "no rule repairs this; export the model again, or correct it at that place"});
-  }
+std::optional<Finding> Attempt::gate_finding() const {
+  if (has_open_errors()) return std::nullopt;  // It would only repeat one of them.
+  return checker_complaint(*model).transform([](const std::string& complaint) {
+    return Finding{.rule = "invalid-model",
+                   .location = "model",
+                   .message = "the ONNX checker says: " + complaint,
+                   .help = "no rule repairs this; export the model again, or correct it at that place"};
+  });
 }
 
 }  // namespace onnxfix

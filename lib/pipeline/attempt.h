@@ -19,8 +19,8 @@ struct Attempt {
 
   bool changed() const;
   bool has_open_errors() const;
-  /// The last check of validity, after the rules' own: libonnx's full checker. A complaint becomes a finding.
-  void apply_gate();
+  /// The last check of validity, after the rules' own: what libonnx's full checker complains of, if anything.
+  std::optional<Finding> gate_finding() const;
 };
 
 }  // namespace onnxfix

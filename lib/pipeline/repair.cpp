@@ -1,6 +1,7 @@
 #include "pipeline/repair.h"
 
 #include <chrono>
+#include <filesystem>
 
 #include "base/parallel.h"
 #include "io/staged_model.h"
@@ -26,42 +27,49 @@ bool is_acceptable(const Verification& verification, const Job& job) {
   return verification.verdict != Verdict::differs;
 }
 
+Verification check_result(const Job& job, const Model& original, Attempt& attempt,
+                          const std::optional<ModelImage>& image, const VerifyOptions& options) {
+  if (!attempt.changed() && !options.test_data) return {};
+  if (!job.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
+  const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
+  return verify({original, *attempt.model, written ? *written : *attempt.model}, attempt.analysis, attempt.findings,
+                options);
+}
+
 void run_job(const Job& job, Rules rules, Result& result) {
   const ModelFile file(job.input);
   const std::unique_ptr<Model> original = file.read();
   result.model = summarize(file, *original);
   const VerifyOptions options = job.data.load(original->graph());
   const bool has_evidence = options.test_data && !options.test_data->outputs.empty();
+  Request request = job.request;
+  request.data_file = std::filesystem::path(job.output.empty() ? job.input : job.output).filename().concat(".data");
 
-  Attempt attempt(file, rules, has_evidence ? fit_to_test_data(file, rules, job.request, options) : job.request);
-  std::optional<StagedModel> staged;
-  const bool in_place_and_clean = !attempt.changed() && job.output == job.input;
-  const bool writes = !job.output.empty() && !in_place_and_clean && (job.partial || !attempt.has_open_errors());
-  const bool unchanged = !attempt.changed();
-  parallel_invoke([&] { attempt.apply_gate(); },
-                  [&] { writes ? void(staged.emplace(file, *attempt.model, unchanged, job.output)) : void(); });
+  Attempt attempt(file, rules, has_evidence ? fit_to_test_data(file, rules, request, options) : request);
   result.findings = attempt.findings;
-  const bool sound = !attempt.has_open_errors();
   result.status = Status::failed;
+  const bool may_write = job.partial || !attempt.has_open_errors();
   // With test data, a model that stays broken still runs, to tell how far off it is.
-  if (!sound && !job.partial && !has_evidence) return;
+  if (!may_write && !has_evidence) return;
 
-  if (unchanged && !options.test_data) {
-    result.verification.emplace();
-  } else if (!job.verify) {
-    result.verification = {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
-  } else {
-    const std::unique_ptr<Model> written = staged ? staged->read_back() : nullptr;
-    const Lineage lineage(*original, *attempt.model, written ? *written : *attempt.model);
-    result.verification = verify(lineage, attempt.analysis, attempt.findings, options);
-  }
-  if (!is_acceptable(*result.verification, job)) return;
+  // Writing, the gate and verification overlap. Nothing is put in place before all three are through.
+  const bool writes = may_write && !job.output.empty() && (attempt.changed() || job.output != job.input);
+  std::optional<ModelImage> image;
+  std::optional<StagedModel> staged;
+  if (writes || attempt.changed()) image.emplace(file, *attempt.model, !attempt.changed(), format_of(job.output));
+  if (writes) staged.emplace(*image, job.input, job.output);
+  std::optional<Finding> complaint;
+  Verification verification;
+  parallel_invoke([&] { complaint = attempt.gate_finding(); },
+                  [&] { verification = check_result(job, *original, attempt, image, options); });
+  if (complaint) result.findings.push_back(*complaint);
+  if (complaint && !job.partial) return;
+  result.verification = verification;
+  if (!is_acceptable(verification, job)) return;
 
-  if (staged && (sound || job.partial)) {
-    staged->commit();
-    result.written = true;
-  }
-  if (sound) result.status = unchanged ? Status::clean : Status::repaired;
+  if (staged) staged->commit();
+  result.written = staged.has_value();
+  if (!complaint && !attempt.has_open_errors()) result.status = attempt.changed() ? Status::repaired : Status::clean;
 }
 
 }  // namespace

@@ -12,6 +12,8 @@ namespace onnxfix {
 
 struct Target;
 
+enum class Storage : uint8_t { as_it_is, external, embedded };
+
 /// What the user asks of the rules.
 struct Request {
   /// If not empty, only these rules fix anything.
@@ -36,6 +38,9 @@ struct Request {
   std::optional<DataType> precision;
   std::map<std::string, int64_t> set_dims;
   std::map<std::string, Dims> set_shapes;
+  Storage storage = Storage::as_it_is;
+  /// The location for weights that become external.
+  std::string data_file = "model.onnx.data";
 };
 
 }  // namespace onnxfix

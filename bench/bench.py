@@ -1,0 +1,139 @@
+"""Measures onnxfix beside what users run today, and prints the table of docs/performance.md.
+
+Models and peers (from PyPI) are set up in the cache folder on first use.
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from measure import Command, Cost, measure, side_by_side
+from sizes import SIZES
+
+HERE = Path(__file__).resolve().parent
+ONNXFIX = HERE.parent / "build/bin/onnxfix"
+CACHE = Path(os.environ["ONNXFIX_CACHE"])
+PEERS = CACHE / "peers"
+PEER_PACKAGES = ["torch", "torchvision", "transformers==4.51.3", "onnx", "onnxruntime", "onnxslim", "onnxsim"]
+SCRATCH = CACHE / "scratch"
+OUT = SCRATCH / "out.onnx"
+BASELINE: Command = [sys.executable, HERE / "baseline.py"]
+
+# The dynamic inputs of each model, for the peers that must be told their shapes.
+CACHE_SHAPES = {f"past_key_values.{layer}.{part}": "1,12,0,64" for layer in range(12) for part in ("key", "value")}
+TOKENS = {"input_ids": "1,128", "attention_mask": "1,128"}
+MODELS = {"resnet-50": {}, "swin-t": {}, "bert-base": TOKENS, "gpt2": TOKENS | CACHE_SHAPES, "mobilenet-v3": {}}
+DIMS = {"bert-base": ["batch", "sequence"], "gpt2": ["batch_size", "sequence_length", "past_sequence_length"]}
+
+
+def peer(program: str) -> Path:
+    if not (PEERS / ".complete").exists():
+        subprocess.run([sys.executable, "-m", "venv", PEERS], check=True)
+        subprocess.run([PEERS / "bin/pip", "install", "--quiet", *PEER_PACKAGES], check=True)
+        (PEERS / ".complete").touch()
+    return PEERS / "bin" / program
+
+
+def source(name: str) -> Path:
+    path = CACHE / "inputs" / (name if name == "zoo" else f"{name}.onnx")
+    if not path.exists():
+        if name in MODELS and not (CACHE / "models" / path.name).exists():
+            subprocess.run([peer("python"), HERE / "models.py", CACHE / "models"], check=True)
+        path.parent.mkdir(exist_ok=True)
+        subprocess.run([sys.executable, HERE / "inputs.py", name, path, CACHE / "models"], check=True)
+    return path
+
+
+def pinned(name: str) -> list[str]:
+    return [f"--test-dim={dim}={SIZES[dim]}" for dim in DIMS.get(name, [])]
+
+
+def row(work: str, ours: Cost, beside: str = "", theirs: Cost | None = None) -> None:
+    ratios = f"{theirs.seconds / ours.seconds:.2f}× | {ours.mebibytes / theirs.mebibytes:.0%}" if theirs else " | "
+    print(f"| {work} | {ours} | {beside} | {theirs or ''} | {ratios} |", flush=True)
+
+
+def main_job(models: list[str], rounds: int) -> None:
+    for name in models:
+        files = [source(name), OUT]
+        ours, script = side_by_side([[ONNXFIX, *files, *pinned(name)], [*BASELINE, *files]], SCRATCH, rounds)
+        assert "the whole model ran" in ours.printed, ours.printed
+        row(f"Repair, verify, write: {name}", ours, "the script", script)
+
+
+def optimizers(models: list[str], rounds: int) -> None:
+    for name in models:
+        files = [source(name), OUT]
+        shapes = [f"{port}:{shape}" for port, shape in MODELS[name].items()]
+        slim = [peer("onnxslim"), *files, "--model-check", *(["--model-check-inputs", *shapes] if shapes else [])]
+        sim = [peer("onnxsim"), *files, "1", *(["--test-input-shape", *shapes] if shapes else [])]
+        ours, *others = side_by_side([[ONNXFIX, *files, *pinned(name)], slim, sim], SCRATCH, min(rounds, 1))
+        for label, cost in zip(["onnxslim --model-check", "onnxsim, one check"], others, strict=True):
+            row(f"Repair, verify, write: {name}", ours, label, cost)
+
+
+def copying(models: list[str], rounds: int) -> None:
+    for name in models:
+        files = [source(name), OUT]
+        ours, copy = side_by_side([[ONNXFIX, *files, "--no-verify"], ["cp", *files]], SCRATCH, rounds)
+        row(f"`--no-verify`: {name}", ours, "cp", copy)
+
+
+def running(models: list[str], rounds: int) -> None:
+    for name in models:
+        commands: list[Command] = [[ONNXFIX, "run", source(name), *pinned(name)], [*BASELINE, source(name)]]
+        ours, runtime = side_by_side(commands, SCRATCH, rounds)
+        runtime.seconds = statistics.median(map(float, runtime.printed.split()))
+        row(f"`onnxfix run`: {name}", ours, "onnxruntime: session and first run", runtime)
+
+
+def zoo(_: list[str], rounds: int) -> None:
+    folders = [source("zoo"), SCRATCH / "zoo"]
+    ours, script = side_by_side([[ONNXFIX, *folders], [*BASELINE, *folders]], SCRATCH, min(rounds, 3))
+    row("A zoo of 2,000 small models", ours, "the script, one process per core", script)
+
+
+def scaling(_: list[str], rounds: int) -> None:
+    commands: list[Command] = [[ONNXFIX, source(f"chain-{nodes}"), OUT] for nodes in (1_000_000, 100_000)]
+    large, small = side_by_side(commands, SCRATCH, min(rounds, 1))
+    row("1,000,000 nodes, 100,000 findings", large, "a tenth of each", small)
+
+
+def giant(_: list[str], rounds: int) -> None:
+    (ours,) = side_by_side([[ONNXFIX, source("giant"), OUT]], SCRATCH, min(rounds, 1))
+    assert "the whole model ran" in ours.printed, ours.printed
+    row("5 GB with external data, verified", ours)
+
+
+GROUPS: dict[str, Callable[[list[str], int], None]] = {
+    group.__name__: group for group in (main_job, optimizers, copying, running, zoo, scaling, giant)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}, opsets (default: all)")
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--busy", action="store_true", help="keep one core busy meanwhile")
+    options = parser.parse_args()
+    groups = options.groups or [*GROUPS, "opsets"]
+    spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if options.busy else None
+    try:
+        print("| Work | onnxfix | Beside | Its cost | Speed | Memory |\n|---|---|---|---|---|---|")
+        for name in groups:
+            if name == "opsets":
+                print("\n" + measure([sys.executable, HERE / "opset_conversion.py"]).printed)
+            else:
+                GROUPS[name](options.models, options.rounds)
+    finally:
+        if spinner:
+            spinner.kill()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/model_image.h"
+
+namespace onnxfix {
+
+/// While a data file is being replaced, the model briefly names it with this appended.
+constexpr std::string_view interim_suffix = ".onnxfix-new";
+
+/// Where one of a model's data files goes.
+struct DataPlacement {
+  enum class Action : uint8_t {
+    /// The same bytes are there already.
+    share,
+    create,
+    /// It takes the place of a file that only the old model at the destination needs.
+    replace,
+  };
+
+  std::string location;
+  /// Another than `location` if that is taken by a file which something else may need.
+  std::string new_location;
+  Action action;
+};
+
+std::vector<DataPlacement> place_data_files(const ModelImage& image, const std::string& source,
+                                            const std::string& destination);
+
+bool same_file(const std::string& a, const std::string& b);
+
+}  // namespace onnxfix

@@ -1,0 +1,79 @@
+#include <limits>
+#include <set>
+
+#include "base/text.h"
+#include "io/encode.h"
+#include "rewrite/rewriter.h"
+
+namespace onnxfix {
+namespace {
+
+/// Shape inference can't read external tensors, and shapes, axes and bounds are smaller than this.
+constexpr size_t smallest_external = 1024;
+
+bool is_movable(const Value* weight) {
+  const Literal& literal = *weight->initializer();
+  return !literal.external && !literal.sparse && literal.type != DataType::string && !literal.defect() &&
+         literal.raw_size() >= smallest_external;
+}
+
+std::string unused_location(const Model& model, const std::string& wanted) {
+  std::set<std::string> used;
+  for_each_literal(model, [&](const Literal& literal, const std::string&) {
+    if (literal.external) used.insert(literal.external->location());
+  });
+  std::string location = wanted;
+  for (int number = 2; used.contains(location); ++number) location = fmt::format("{}.{}", wanted, number);
+  return location;
+}
+
+void move_out(const std::vector<Value*>& weights, const std::string& location) {
+  size_t end = 0;
+  for (Value* weight : weights) {
+    auto moved = std::make_shared<Literal>(*weight->initializer());
+    const bool is_raw = moved->payloads.front().encoding == Literal::Encoding::raw;
+    const Bytes bytes = (is_raw ? weight->initializer() : Literal::of(moved->load()))->payloads.front().bytes;
+    // Runtimes map a large tensor instead of reading it if it starts on a page, which on Windows is 64 KiB.
+    const size_t alignment = bytes.size() >= 1 << 20 ? 1 << 16 : 64;
+    const size_t offset = (end + alignment - 1) / alignment * alignment;
+    end = offset + bytes.size();
+    moved->payloads.clear();
+    moved->external = {
+        {{"location", location}, {"offset", std::to_string(offset)}, {"length", std::to_string(bytes.size())}}, bytes};
+    weight->set_initializer(moved);
+  }
+}
+
+void externalize(Model& model, Rewriter& rewriter) {
+  if (rewriter.request.storage == Storage::embedded) return;
+  std::vector<Value*> weights;
+  for (const Graph* graph : graphs_within(model.graph()))
+    std::ranges::copy_if(graph->initializers(), std::back_inserter(weights), is_movable);
+  size_t size = 0;
+  for (const Value* weight : weights) size += weight->initializer()->stored_size();
+  const bool asked = rewriter.request.storage == Storage::external;
+  // Encoding is the only way to know the exact size, and only a model this large is worth it.
+  const bool too_large = !asked && size > 1 << 30 && encode_model(model).size() > std::numeric_limits<int>::max();
+  if (weights.empty() || !(asked || too_large)) return;
+
+  const std::string location = unused_location(model, rewriter.request.data_file);
+  rewriter
+      .report(model, "{} of {} go to '{}'{}", counted(weights.size(), "weight"), format_size(size), location,
+              too_large ? ", since one file can't pass 2 GiB" : "")
+      .fix([&] { move_out(weights, location); });
+}
+
+}  // namespace
+
+extern const Rule external_data{
+    .name = "external-data",
+    .summary = "--external-data was given, or the result would pass protobuf's limit of 2 GiB.",
+    .symptom = "Message onnx.ModelProto exceeds maximum protobuf size of 2GB",
+    .remedy = "Move the initializers of 1 KiB or more to the file OUT.data. Those that are external already stay.",
+    // After every rule that may add or widen a weight.
+    .phase = Phase::annotations,
+    .severity = Severity::warning,
+    .wanted = [](const Request&) { return true; },
+    .on_model = externalize};
+
+}  // namespace onnxfix
