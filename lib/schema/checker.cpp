@@ -4,11 +4,19 @@
 
 #include <sstream>
 
+#include "ir/walk.h"
 #include "schema/protos.h"
 
 namespace onnxfix {
 
 std::optional<std::string> checker_complaint(const Model& model) {
+  // The checker isn't shown the large weights, so it can't tell if they are whole.
+  std::optional<std::string> broken;
+  for_each_literal(model, [&](const Literal& literal, const std::string& owner) {
+    if (const auto defect = broken ? std::nullopt : literal.defect())
+      broken = fmt::format("tensor '{}': {}", owner, *defect);
+  });
+  if (broken) return broken;
   try {
     onnx::checker::check_model(parse_as<onnx::ModelProto>(encode_model(model, Weights::left_out)), true);
     return std::nullopt;
