@@ -57,7 +57,9 @@ Attended attend(const Tensor& queries, const Tensor& keys, const Tensor& values,
   Tensor biased = capped;
   for (const Tensor& bias : scoring.biases)
     biased = add(biased, cast(expect_broadcast(bias, biased.shape()), biased.type()));
-  const Tensor weights = scoring.sinks ? softmax_with_sinks(biased, *scoring.sinks) : softmax(biased, 3);
+  biased = scoring.adjust_scores(biased);
+  const Tensor weights =
+      scoring.adjust_weights(scoring.sinks ? softmax_with_sinks(biased, *scoring.sinks) : softmax(biased, 3));
   return {ungrouped(matmul(grouped(weights), widened_like(weights, values))), scaled, capped, biased, weights};
 }
 

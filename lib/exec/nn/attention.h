@@ -28,6 +28,8 @@ struct Scoring {
   std::vector<Tensor> biases;
   /// For each head, the score of one more key, whose value is zero.
   std::optional<Tensor> sinks;
+  /// Changes to make just before the softmax, and just after it.
+  std::function<Tensor(const Tensor&)> adjust_scores = std::identity{}, adjust_weights = std::identity{};
 };
 
 /// The result, and the scores at each stage.

@@ -87,7 +87,15 @@ Tensor convolve(const Tensor& x, const Tensor& weights, const Tensor* bias, cons
       if (is_depthwise) return filter_plane(runs, window.step(), from, filter_data + first_filter * taps, to);
 
       const auto multiply_by = [&](MatrixView<T> columns) {
-        gemm<T>({filters, count, rows, {filter_data + first_filter * rows, rows}, columns, to, positions, true});
+        gemm<T>({filters,
+                 count,
+                 rows,
+                 {filter_data + first_filter * rows, rows},
+                 columns,
+                 to,
+                 positions,
+                 true,
+                 product_cost(x.dim(0) * filters, positions, rows)});
       };
       if (is_unfolded) return multiply_by({from, plane});
       const Scratch<T> columns({channels, taps, count});
@@ -133,7 +141,9 @@ Tensor convolve_transposed(const Tensor& x, const Tensor& weights, const Tensor*
                group_filters.from(first_filter * taps, 0),
                {input + image * channels * positions + first, positions},
                columns.data(),
-               count});
+               count,
+               false,
+               product_cost(x.dim(0) * filters * taps, positions, channels)});
       for (int64_t f = 0; f < filter_count; ++f) {
         fold(runs, window.step(), &columns[f * taps * count], count, &y[(image * filters + first_filter + f) * plane]);
       }

@@ -10,22 +10,13 @@
 #include "base/parallel.h"
 #include "exec/broadcast.h"
 #include "exec/nn/loops.h"
+#include "exec/nn/plain_product.h"
 #include "exec/scalar.h"
 #include "ir/cast.h"
 #include "ir/dispatch.h"
 
 namespace onnxfix {
 namespace {
-
-void multiply_tile(const Product<float>& p) {
-  // The tiles are our unit of parallelism: oneDNN's OpenMP threads would spin on a busy machine.
-  [[maybe_unused]] thread_local const bool is_single_threaded = (omp_set_num_threads(1), true);
-  const dnnl_status_t status =
-      dnnl_sgemm(p.a.transposed ? 'T' : 'N', p.b.transposed ? 'T' : 'N', p.m, p.n, p.k, 1, p.a.data, p.a.stride,
-                 p.b.data, p.b.stride, p.accumulate ? 1 : 0, p.c, p.c_stride);
-  if (status == dnnl_out_of_memory) throw std::bad_alloc();
-  if (status != dnnl_success) throw Unsupported("oneDNN can't multiply {}x{} by {}x{}", p.m, p.k, p.k, p.n);
-}
 
 template <class T>
 void clear(const Product<T>& p) {
@@ -35,15 +26,21 @@ void clear(const Product<T>& p) {
 template <class T>
 void multiply_tile(const Product<T>& p) {
   if (!p.accumulate) clear(p);
-  const int64_t step = p.b.transposed ? p.b.stride : 1;
-  for (int64_t i = 0; i < p.m; ++i) {
-    vectorized([&, c = p.c + i * p.c_stride] {
-      for (int64_t l = 0; l < p.k; ++l) {
-        const T a = *p.a.from(i, l).data;
-        for_each_strided(p.n, step, [=, b = p.b.from(l, 0).data](int64_t j, int64_t at) { c[j] += a * b[at]; });
-      }
-    });
-  }
+  add_plain_product(p);
+}
+
+void multiply_tile(const Product<float>& p) {
+  // oneDNN is twice as fast, but its first call spends some 20 ms on generating code, which a small model never
+  // earns back. The choice depends on sizes alone, so that the same node always gives the same bits.
+  constexpr int64_t least_cost = 1'000'000;
+  if (p.whole_cost < least_cost) return multiply_tile<float>(p);
+  // The tiles are our unit of parallelism: oneDNN's OpenMP threads would spin on a busy machine.
+  [[maybe_unused]] thread_local const bool is_single_threaded = (omp_set_num_threads(1), true);
+  const dnnl_status_t status =
+      dnnl_sgemm(p.a.transposed ? 'T' : 'N', p.b.transposed ? 'T' : 'N', p.m, p.n, p.k, 1, p.a.data, p.a.stride,
+                 p.b.data, p.b.stride, p.accumulate ? 1 : 0, p.c, p.c_stride);
+  if (status == dnnl_out_of_memory) throw std::bad_alloc();
+  if (status != dnnl_success) throw Unsupported("oneDNN can't multiply {}x{} by {}x{}", p.m, p.k, p.k, p.n);
 }
 
 MatrixView<float> widen(MatrixView<Centered> matrix, int64_t rows, int64_t columns, float* wide) {
@@ -65,7 +62,7 @@ void multiply_tile(const Product<Centered>& p) {
   for (int64_t l = 0; l < p.k; l += exact_terms) {
     const int64_t k = std::min(exact_terms, p.k - l);
     multiply_tile(Product<float>{p.m, p.n, k, widen(p.a.from(0, l), p.m, k, a.data()),
-                                 widen(p.b.from(l, 0), k, p.n, b.data()), c.data(), p.n});
+                                 widen(p.b.from(l, 0), k, p.n, b.data()), c.data(), p.n, false, p.whole_cost});
     vectorized([&] {
       for (int64_t i = 0; i < p.m; ++i) {
         for_each_lane(p.n, [sums = p.c + i * p.c_stride, terms = c.data() + i * p.n](int64_t j) {
@@ -127,8 +124,8 @@ void multiply_by_panels(int64_t m, int64_t n, int64_t k, Operand<T> a, Operand<T
       for (int64_t l = 0; l < k; l += k_step) {
         const int64_t rows = std::min(m_step, m - i), columns = std::min(n_step, n - j),
                       terms = std::min(k_step, k - l);
-        gemm<T>(
-            {rows, columns, terms, a.part(i, rows, l, terms), b.part(l, terms, j, columns), c + i * n + j, n, l > 0});
+        gemm<T>({rows, columns, terms, a.part(i, rows, l, terms), b.part(l, terms, j, columns), c + i * n + j, n, l > 0,
+                 product_cost(m, n, k)});
       }
     }
   }
@@ -193,7 +190,7 @@ void gemm(const Product<T>& p) {
   parallel_each(ceil_div(p.m, height) * across, product_cost(height, width, p.k), [&](int64_t tile) {
     const int64_t i = tile / across * height, j = tile % across * width;
     multiply_tile(Product<T>{std::min(height, p.m - i), std::min(width, p.n - j), p.k, p.a.from(i, 0), p.b.from(0, j),
-                             p.c + i * p.c_stride + j, p.c_stride, p.accumulate});
+                             p.c + i * p.c_stride + j, p.c_stride, p.accumulate, p.whole_cost});
   });
 }
 

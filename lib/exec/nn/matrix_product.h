@@ -47,7 +47,9 @@ struct Product {
   Sum<T>* c;
   int64_t c_stride;
   /// Adds to what c holds.
-  bool accumulate = false;
+  bool accumulate;
+  /// The `product_cost` of the product that this is a part of.
+  int64_t whole_cost;
 };
 
 /// Uses all cores, and gives the same bits on any number of them. T is float, double, Centered, uint32_t or uint64_t.

@@ -78,8 +78,10 @@ Quantized quantize_dynamically(const Tensor& x) {
 Tensor centered(const Tensor& x, const Tensor& zero_point) {
   return dispatch(TypeList<int8_t, uint8_t>{}, x.type(), [&]<class T> {
     const auto center = [](T v, T zero) { return static_cast<Centered>(v - zero); };
-    if (zero_point.size() != 1) return map_elements<T, T>(x, expect_broadcast(zero_point, x.shape()), center);
-    return map_elements<T>(x, [=, zero = zero_point.values<T>()[0]](T v) { return center(v, zero); });
+    const auto zeros = expect_broadcast(zero_point, x.shape()).template values<T>();
+    const bool are_equal = !zeros.empty() && std::ranges::count(zeros, zeros[0]) == std::ssize(zeros);
+    if (!are_equal) return map_elements<T, T>(x, zero_point, center);
+    return map_elements<T>(x, [=, zero = zeros[0]](T v) { return center(v, zero); });
   });
 }
 

@@ -1,4 +1,4 @@
-// The standard's Attention and RotaryEmbedding.
+// The standard's Attention, FlexAttention and RotaryEmbedding.
 
 #include "exec/nn/attention.h"
 
@@ -56,6 +56,25 @@ Outputs attention(const Call& call) {
   return outputs;
 }
 
+Outputs flex_attention(const Call& call) {
+  const auto by_subgraph = [&](const char* attribute) {
+    return [&call, attribute](const Tensor& x) {
+      const auto graph = call.attributes.optional<Graph*>(attribute);
+      if (!graph) return x;
+      const auto type =
+          static_cast<DataType>(call.attributes.get<int64_t>("softmax_precision", std::to_underlying(x.type())));
+      require(is_float(type), "softmax_precision must be a float type");
+      const std::vector<Datum> results = call.run(**graph, std::array{Datum(cast(x, type))});
+      require(results.size() == 1, "{} must have one output", attribute);
+      return widened_like(x, expect_shape(results[0].tensor(), attribute, x.shape()));
+    };
+  };
+  const Scoring scoring{.scale = call.attributes.optional<float>("scale"),
+                        .adjust_scores = by_subgraph("score_mod"),
+                        .adjust_weights = by_subgraph("prob_mod")};
+  return cast(attend(call[0], call[1], call[2], scoring).heads, call[0].type());
+}
+
 Outputs rotary_embedding(const Call& call) {
   const Tensor heads = heads_of(call, 0, "num_heads");
   const auto size = call.attributes.get<int64_t>("rotary_embedding_dim", 0);
@@ -73,6 +92,7 @@ KernelTable attention_kernels() {
   return {
       {"Attention", 23, attention},
       {"RotaryEmbedding", 23, in_float32<rotary_embedding>},
+      {"ai.onnx.preview.FlexAttention", 1, flex_attention},
   };
 }
 

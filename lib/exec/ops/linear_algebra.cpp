@@ -45,7 +45,7 @@ Outputs general_product(const Call& call) { return cast(wide_gemm(call), call[0]
 
 Outputs fused_gemm(const Call& call) {
   Floats parameters;
-  for (const char* name : {"activation_alpha", "activation_beta"}) {
+  for (const char* name : {"activation_alpha", "activation_beta", "activation_gamma"}) {
     if (call.attributes.has(name)) parameters.push_back(call.attributes.get<float>(name));
   }
   return cast(fused_activation(call, parameters).of(wide_gemm(call)), call[0].type());
