@@ -25,8 +25,8 @@ constexpr auto multiply = []<class T>(T a, T b) { return static_cast<T>(wrapping
 constexpr auto negate = []<class T>(T x) { return static_cast<T>(-wrapping(x)); };
 constexpr auto absolute = []<class T>(T x) -> T { return x <= 0 ? subtract(T{0}, x) : x; };
 constexpr auto is_nan = []<class T>(T x) { return x != x; };  // NOLINT(misc-redundant-expression)
-constexpr auto minimum = []<class T>(T a, T b) { return (b < a) | is_nan(b) ? b : a; };
-constexpr auto maximum = []<class T>(T a, T b) { return (b > a) | is_nan(b) ? b : a; };
+constexpr auto minimum = []<class T>(T a, T b) { return b < a || is_nan(b) ? b : a; };
+constexpr auto maximum = []<class T>(T a, T b) { return b > a || is_nan(b) ? b : a; };
 
 /// Integers round toward zero.
 constexpr auto divide = []<class T>(T a, T b) {
