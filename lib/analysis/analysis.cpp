@@ -75,9 +75,15 @@ Analysis::ValueState& Analysis::leaf(const Value& value) {
   return state;
 }
 
+void Analysis::assume(const Value& value, Facts facts) {
+  values_[&value].assumed = false;
+  store(value, std::move(facts));
+  values_[&value].assumed = true;
+}
+
 void Analysis::store(const Value& value, Facts facts) {
   ValueState& state = values_[&value];
-  if (same(state.facts, facts)) return;
+  if (state.assumed || same(state.facts, facts)) return;
   state.facts = std::move(facts);
   state.changed_at = ++clock_;
 }

@@ -28,6 +28,9 @@ class Analysis {
   /// Why the node is invalid: its form or its types don't fit the schema, or its shapes contradict each other.
   const std::optional<std::string>& conflict(const Node& node);
 
+  /// Takes these facts for the value from now on, to see what follows. Refresh its readers afterwards.
+  void assume(const Value& value, Facts facts);
+
   void refresh(const Node& node);
   void refresh(const Graph& graph);
   void refresh(const Model& model);
@@ -39,6 +42,7 @@ class Analysis {
     /// What the facts of an input or initializer were made from.
     LiteralRef source;
     bool overridable = false;
+    bool assumed = false;
   };
 
   struct NodeState {

@@ -32,6 +32,18 @@ enum class Meaning : uint8_t {
   supplied,
 };
 
+/// An axis of an input that worked at one size only, and now works at others.
+struct FreedAxis {
+  std::string input;
+  size_t axis = 0;
+  /// The one size at which the original has a meaning.
+  int64_t size = 1;
+  /// The same for axes that vary together.
+  std::string symbol;
+  /// Whether it counts samples, which must not influence each other.
+  bool is_batch = false;
+};
+
 /// What a fix did, by the ids of the edited model. Verification finds the changes by itself, and uses this only
 /// to name the guilty rule and to know what was declared.
 struct Footprint {
@@ -39,6 +51,7 @@ struct Footprint {
   std::vector<size_t> values;
   /// The values that get their meaning from the fix.
   std::vector<size_t> supplied;
+  std::vector<FreedAxis> freed;
   bool changes_opsets = false;
   bool changes_interface = false;
 };

@@ -10,6 +10,7 @@
 
 namespace onnxfix {
 
+struct InputOptions;
 struct Target;
 
 enum class Storage : uint8_t { as_it_is, external, embedded };
@@ -27,6 +28,9 @@ struct Request {
   bool has_evidence = false;
   /// The keys of heuristic findings that the test data has shown to be false alarms.
   std::set<std::string> refuted;
+
+  /// The user's test inputs, for rules that run the model. May be null.
+  std::shared_ptr<const InputOptions> inputs;
 
   Strings add_outputs;
   std::optional<int64_t> opset;

@@ -106,6 +106,8 @@ class Rewriter {
 
   /// Within a fix: one more value that gets its meaning from it, beyond those at the finding's place.
   void supply(const Value& value) { findings_[*fixing_].footprint.supplied.push_back(value.id()); }
+  /// Within a fix: the models are to be compared at the axis's old size, and the result tried at another.
+  void free(FreedAxis axis) { findings_[*fixing_].footprint.freed.push_back(std::move(axis)); }
 
  private:
   friend class Driver;
