@@ -1,19 +1,16 @@
 """The com.microsoft ops have no standard and no test suite: onnxruntime defines them, so it is the judge."""
 
 import numpy as np
-import onnx
 import pytest
-from onnx import helper, numpy_helper
-from program import call, session
+from one_node import check, one_node_model
+from program import session
 
 RANDOM = np.random.default_rng(0)
 CASES = []
 
 
-def case(op, *inputs, outputs=1, domain="com.microsoft", **attributes):
-    """`outputs` is their number, or a flag for each."""
-    wanted = [True] * outputs if isinstance(outputs, int) else outputs
-    CASES.append(pytest.param(op, domain, inputs, wanted, attributes, id=f"{op}-{len(CASES)}"))
+def case(op, *inputs, domain="com.microsoft", **options):
+    CASES.append(pytest.param(one_node_model(op, inputs, domain=domain, **options), id=f"{op}-{len(CASES)}"))
 
 
 def reals(*shape, dtype="float32"):
@@ -134,25 +131,8 @@ case("QLinearAveragePool", *quantized(2, 3, 4, 5), scales(), octets(), kernel_sh
 case("QLinearConcat", scales(), octets(), *quantized(2, 3), *quantized(2, 4), axis=1)
 
 
-@pytest.mark.parametrize(("op", "domain", "inputs", "wanted", "attributes"), CASES)
-def test_agrees_with_onnxruntime(op, domain, inputs, wanted, attributes, tmp_path):
-    names = ["" if x is None else f"x{i}" for i, x in enumerate(inputs)]
-    outputs = [f"y{i}" if flag else "" for i, flag in enumerate(wanted)]
-    graph = helper.make_graph(
-        [helper.make_node(op, names, outputs, domain=domain, **attributes)],
-        op,
-        [],
-        [onnx.ValueInfoProto(name=name) for name in outputs if name],
-        [numpy_helper.from_array(x, name) for x, name in zip(inputs, names, strict=True) if name],
-    )
-    opsets = [helper.make_opsetid("", 21), helper.make_opsetid("com.microsoft", 1)]
-    model = helper.make_model(graph, ir_version=10, opset_imports=opsets)
-    onnx.save(model, tmp_path / "model.onnx")
+@pytest.mark.parametrize("model", CASES)
+def test_agrees_with_onnxruntime(model, tmp_path):
     expected = session(model).run(None, {})
-    (tmp_path / "data").mkdir()
-    for i, y in enumerate(expected):
-        onnx.save_tensor(numpy_helper.from_array(y), tmp_path / f"data/output_{i}.pb")
-
     tolerance = 2e-3 if expected[0].dtype == np.float16 else 1e-5
-    done = call("run", tmp_path / "model.onnx", "--test-data", tmp_path / "data", "--atol", tolerance)
-    assert done.returncode == 0, done.stdout + done.stderr
+    check(model, expected, tmp_path, atol=tolerance, rtol=tolerance)
