@@ -42,7 +42,7 @@ void copy_run(CellReader<Cell> source, int64_t from, Cell* to, Run run) {
   for (int64_t i = 0; i < run.count; ++i) source.copy(from + i * run.step[0], 1, to + i * run.step[1]);
 }
 
-bool is_all_of(const Region& region, const Tensor& tensor) {
+bool is_all_of(const Subarray& region, const Tensor& tensor) {
   if (region.offset != 0 || element_count(region.shape) != tensor.size()) return false;
   const Ints dense = strides_of(region.shape);
   for (size_t i = 0; i < dense.size(); ++i) {
@@ -53,14 +53,14 @@ bool is_all_of(const Region& region, const Tensor& tensor) {
 
 }  // namespace
 
-Region& Region::narrow(size_t axis, int64_t start, int64_t count, int64_t step) {
+Subarray& Subarray::narrow(size_t axis, int64_t start, int64_t count, int64_t step) {
   shape[axis] = count;
   if (count > 0) offset += start * strides[axis];
   if (count > 1) strides[axis] *= step;
   return *this;
 }
 
-void copy_region(const Tensor& source, const Region& from, Tensor& target, const Region& to) {
+void copy_region(const Tensor& source, const Subarray& from, Tensor& target, const Subarray& to) {
   require_same_type(target, source);
   dispatch_cell(source.type(), [&]<class Cell> {
     const CellReader<Cell> reader(source);
@@ -71,10 +71,10 @@ void copy_region(const Tensor& source, const Region& from, Tensor& target, const
   });
 }
 
-Tensor extract(const Tensor& source, const Region& region) {
+Tensor extract(const Tensor& source, const Subarray& region) {
   if (is_all_of(region, source)) return source.reshaped(region.shape);
   Tensor result = Tensor::uninitialized(source.type(), region.shape);
-  copy_region(source, region, result, Region::whole(region.shape));
+  copy_region(source, region, result, Subarray::whole(region.shape));
   return result;
 }
 
@@ -102,7 +102,7 @@ int64_t normalize_index(int64_t index, int64_t length) {
 Tensor transpose(const Tensor& x, const Ints& permutation) {
   require(std::ssize(permutation) == x.rank(), "the permutation has {} axes, not {}", permutation.size(), x.rank());
   const Ints strides = strides_of(x.shape());
-  Region region;
+  Subarray region;
   for (const size_t axis : normalize_axes(permutation, x.rank())) {
     region.shape.push_back(x.shape()[axis]);
     region.strides.push_back(strides[axis]);
@@ -116,7 +116,7 @@ Tensor broadcast_to(const Tensor& x, const Shape& shape) {
 
 Tensor writable_copy(const Tensor& x, const Shape& shape) {
   Tensor result = Tensor::uninitialized(x.type(), shape);
-  copy_region(x, {shape, broadcast_strides(x.shape(), shape)}, result, Region::whole(shape));
+  copy_region(x, {shape, broadcast_strides(x.shape(), shape)}, result, Subarray::whole(shape));
   return result;
 }
 
@@ -143,7 +143,7 @@ Tensor choose(const Tensor& condition, const Tensor& if_true, const Tensor& if_f
 Tensor slice(const Tensor& x, int64_t axis, int64_t begin, int64_t end) {
   require(0 <= begin && begin <= end && end <= x.dim(axis), "{} has no positions {} to {} on axis {}", x, begin, end,
           axis);
-  return extract(x, Region::whole(x.shape()).narrow(normalize_axis(axis, x.rank()), begin, end - begin));
+  return extract(x, Subarray::whole(x.shape()).narrow(normalize_axis(axis, x.rank()), begin, end - begin));
 }
 
 Tensor select(const Tensor& x, int64_t axis, int64_t index) { return take(x, axis, Tensor::scalar(index)); }
@@ -206,7 +206,8 @@ Tensor concat(std::span<const Tensor> parts, int64_t axis) {
   Tensor result = Tensor::uninitialized(parts[0].type(), shape);
   int64_t begin = 0;
   for (const Tensor& part : parts) {
-    copy_region(part, Region::whole(part.shape()), result, Region::whole(shape).narrow(at, begin, part.shape()[at]));
+    copy_region(part, Subarray::whole(part.shape()), result,
+                Subarray::whole(shape).narrow(at, begin, part.shape()[at]));
     begin += part.shape()[at];
   }
   return result;

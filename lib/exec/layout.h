@@ -12,19 +12,19 @@ namespace onnxfix {
 
 /// Some of a tensor's elements: the one at `index` is `offset + dot(index, strides)` from the tensor's start.
 /// Whoever makes a region sees to it that it lies within the tensor.
-struct Region {
+struct Subarray {
   Shape shape;
   Ints strides;
   int64_t offset = 0;
 
-  static Region whole(const Shape& shape) { return {shape, strides_of(shape)}; }
+  static Subarray whole(const Shape& shape) { return {shape, strides_of(shape)}; }
   /// Keeps `count` positions along an axis, from `start` on and `step` apart.
-  Region& narrow(size_t axis, int64_t start, int64_t count, int64_t step = 1);
+  Subarray& narrow(size_t axis, int64_t start, int64_t count, int64_t step = 1);
 };
 
 /// The one strided copy. Both regions have the same shape.
-void copy_region(const Tensor& source, const Region& from, Tensor& target, const Region& to);
-Tensor extract(const Tensor& source, const Region& region);
+void copy_region(const Tensor& source, const Subarray& from, Tensor& target, const Subarray& to);
+Tensor extract(const Tensor& source, const Subarray& region);
 
 /// A shape seen as [outer, length, inner] around the axes [first, last).
 struct AxisSplit {

@@ -83,14 +83,14 @@ Tensor rotate(const Tensor& heads, const Tensor& cosines, const Tensor& sines, b
   const int64_t pairs = cosines.dim(2);
   require(2 * pairs <= heads.dim(3), "a head of {} elements has no {} pairs", heads.dim(3), pairs);
   const auto every_pair = [&](int64_t member) {
-    return Region::whole(heads.shape()).narrow(3, interleaved ? member : member * pairs, pairs, interleaved ? 2 : 1);
+    return Subarray::whole(heads.shape()).narrow(3, interleaved ? member : member * pairs, pairs, interleaved ? 2 : 1);
   };
   const Tensor x = extract(heads, every_pair(0)), y = extract(heads, every_pair(1));
   const Tensor cos = expect_broadcast(unsqueeze(cosines, 1), x.shape()), sin = unsqueeze(sines, 1);
   Tensor rotated = Tensor::uninitialized(heads.type(), heads.shape());
-  copy_region(heads, Region::whole(heads.shape()), rotated, Region::whole(heads.shape()));
-  copy_region(subtract(multiply(x, cos), multiply(y, sin)), Region::whole(x.shape()), rotated, every_pair(0));
-  copy_region(add(multiply(x, sin), multiply(y, cos)), Region::whole(x.shape()), rotated, every_pair(1));
+  copy_region(heads, Subarray::whole(heads.shape()), rotated, Subarray::whole(heads.shape()));
+  copy_region(subtract(multiply(x, cos), multiply(y, sin)), Subarray::whole(x.shape()), rotated, every_pair(0));
+  copy_region(add(multiply(x, sin), multiply(y, cos)), Subarray::whole(x.shape()), rotated, every_pair(1));
   return rotated;
 }
 

@@ -27,7 +27,7 @@ class ScanOutput {
     if (count_ == buffer_->dim(0)) buffer_ = concat(std::array{*buffer_, *buffer_}, 0);
     const Tensor row = unsqueeze(item, 0);
     if (count_ > 0)
-      copy_region(row, Region::whole(row.shape()), *buffer_, Region::whole(buffer_->shape()).narrow(0, count_, 1));
+      copy_region(row, Subarray::whole(row.shape()), *buffer_, Subarray::whole(buffer_->shape()).narrow(0, count_, 1));
     ++count_;
   }
 
@@ -113,7 +113,9 @@ Outputs loop(const Call& call) {
   return results;
 }
 
-Tensor reversed(const Tensor& x) { return extract(x, Region::whole(x.shape()).narrow(0, x.dim(0) - 1, x.dim(0), -1)); }
+Tensor reversed(const Tensor& x) {
+  return extract(x, Subarray::whole(x.shape()).narrow(0, x.dim(0) - 1, x.dim(0), -1));
+}
 
 Tensor move_axis(const Tensor& x, int64_t from, int64_t to) {
   Ints order = axis_range(0, x.rank());

@@ -71,7 +71,7 @@ struct Term {
 /// Takes the diagonal where a label repeats, and drops the axes of length 1, which is how they broadcast.
 Term make_term(const Tensor& x, const Labels& labels) {
   const Ints strides = strides_of(x.shape());
-  Region region;
+  Subarray region;
   Labels distinct;
   for (size_t axis = 0; axis < labels.size(); ++axis) {
     if (x.shape()[axis] == 1) continue;

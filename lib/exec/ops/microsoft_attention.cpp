@@ -128,8 +128,8 @@ Tensor updated_cache(const Tensor* past, const Ints& past_lengths, const Tensor&
     const auto copy = [&](const Tensor& source, int64_t start, int64_t count) {
       require_same_type(source, cache);
       require(count <= source.dim(2) && start + count <= capacity, "seqlens_k doesn't fit the cache");
-      copy_region(source, Region::whole(source.shape()).narrow(0, batch, 1).narrow(2, 0, count), cache,
-                  Region::whole(cache.shape()).narrow(0, batch, 1).narrow(2, start, count));
+      copy_region(source, Subarray::whole(source.shape()).narrow(0, batch, 1).narrow(2, 0, count), cache,
+                  Subarray::whole(cache.shape()).narrow(0, batch, 1).narrow(2, start, count));
     };
     if (past) copy(*past, 0, past_lengths[batch]);
     copy(heads, past_lengths[batch], heads.dim(2));

@@ -129,7 +129,7 @@ Outputs max_unpool(const Call& call) {
   if (!call.has(2)) return y;
   Tensor padded(x.type(), call[2].ints());
   require(std::ranges::equal(y.shape(), padded.shape(), std::less_equal{}), "{} doesn't fit into {}", y, padded);
-  copy_region(y, Region::whole(y.shape()), padded, {y.shape(), strides_of(padded.shape())});
+  copy_region(y, Subarray::whole(y.shape()), padded, {y.shape(), strides_of(padded.shape())});
   return padded;
 }
 

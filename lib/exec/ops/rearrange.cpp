@@ -26,7 +26,7 @@ Outputs tile(const Call& call) {
   }
   require(std::ssize(repeats) == x.rank(), "it has {} repeats for rank {}", repeats.size(), x.rank());
   const Ints strides = strides_of(x.shape());
-  Region copies;
+  Subarray copies;
   Shape shape;
   for (size_t i = 0; i < repeats.size(); ++i) {
     const Shape pair{repeats[i], x.shape()[i]};
@@ -134,7 +134,7 @@ Outputs reverse_sequence(const Call& call) {
   Tensor result = writable_copy(x, x.shape());
   for (int64_t i = 0; const int64_t length : lengths) {
     require(length >= 0 && length <= x.dim(time), "the length {} is out of range", length);
-    Region from = Region::whole(x.shape()).narrow(batch, i++, 1), to = from;
+    Subarray from = Subarray::whole(x.shape()).narrow(batch, i++, 1), to = from;
     copy_region(x, from.narrow(time, length - 1, length, -1), result, to.narrow(time, 0, length));
   }
   return result;

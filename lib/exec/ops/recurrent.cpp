@@ -125,8 +125,8 @@ State run_cell(const Cell& cell, const Tensor& inputs, State state, const Ints& 
     const int64_t time = is_reversed ? steps - 1 - step : step;
     const State next = cell(select(inputs, 0, time), state);
     for (size_t i = 0; i < state.size(); ++i) state[i] = by_length(lengths, time, next[i], state[i]);
-    const Region slot = Region::whole(y.shape()).narrow(0, time, 1).narrow(1, direction, 1);
-    copy_region(by_length(lengths, time, next[0], zeros), Region::whole(slot.shape), y, slot);
+    const Subarray slot = Subarray::whole(y.shape()).narrow(0, time, 1).narrow(1, direction, 1);
+    copy_region(by_length(lengths, time, next[0], zeros), Subarray::whole(slot.shape), y, slot);
   }
   // The standard doesn't say what an empty sequence ends in. In onnxruntime it is zeros.
   for (Tensor& part : state) part = by_length(lengths, 0, part, zeros);

@@ -148,7 +148,7 @@ void extrapolate(Tensor& y, const ResizedAxis& axis, const Method& method) {
   const Tensor value = cast(Tensor::scalar(method.extrapolation_value), y.type());
   for (int64_t i = 0; i < axis.output; ++i) {
     if (const float source = method.source(i, axis); source >= 0 && source <= axis.last()) continue;
-    const Region outside = Region::whole(y.shape()).narrow(axis.index, i, 1);
+    const Subarray outside = Subarray::whole(y.shape()).narrow(axis.index, i, 1);
     copy_region(value, {outside.shape, Ints(outside.shape.size())}, y, outside);
   }
 }
@@ -170,7 +170,7 @@ Tensor resize(const Tensor& x, std::vector<ResizedAxis> axes, const Method& meth
   y = narrowed(y, x.type());
   if (method.transformation != tf_crop_and_resize) return y;
   Tensor cropped = Tensor::uninitialized(y.type(), shape);
-  copy_region(y, Region::whole(shape), cropped, Region::whole(shape));
+  copy_region(y, Subarray::whole(shape), cropped, Subarray::whole(shape));
   for (const ResizedAxis& axis : axes) extrapolate(cropped, axis, method);
   return cropped;
 }

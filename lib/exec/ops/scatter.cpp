@@ -80,7 +80,7 @@ Outputs tensor_scatter(const Call& call) {
   require(axis > 0, "axis 0 is the batch");
   require(mode == "linear" || mode == "circular", "'{}' is not a mode of TensorScatter", mode);
   const int64_t capacity = cache.dim(axis), length = update.dim(axis);
-  require(length <= capacity && Region::whole(cache.shape()).narrow(axis, 0, length).shape == update.shape(),
+  require(length <= capacity && Subarray::whole(cache.shape()).narrow(axis, 0, length).shape == update.shape(),
           "the update doesn't fit the cache");
   if (update.size() == 0) return cache;
 

@@ -12,7 +12,7 @@
 namespace onnxfix {
 namespace {
 
-void slice_axis(Region& region, size_t axis, int64_t start, int64_t end, int64_t step) {
+void slice_axis(Subarray& region, size_t axis, int64_t start, int64_t end, int64_t step) {
   require(step != 0, "a step is 0");
   const int64_t length = region.shape[axis];
   if (length == 0) return;
@@ -34,7 +34,7 @@ Outputs strided_slice(const Call& call) {
   const Ints steps = call.ints(4, "steps").value_or(Ints(starts.size(), 1));
   require(ends.size() == starts.size() && axes.size() == starts.size() && steps.size() == starts.size(),
           "it has {} starts, {} ends, {} axes and {} steps", starts.size(), ends.size(), axes.size(), steps.size());
-  Region region = Region::whole(call[0].shape());
+  Subarray region = Subarray::whole(call[0].shape());
   for (size_t i = 0; i < axes.size(); ++i) slice_axis(region, axes[i], starts[i], ends[i], steps[i]);
   return extract(call[0], region);
 }
@@ -57,7 +57,7 @@ Tensor pad_with(const Tensor& x, std::span<const Margin> margins, const Tensor& 
   Shape shape = x.shape();
   for (const Margin& margin : margins) shape[margin.axis] = margin.padded(shape[margin.axis]);
   Tensor result = writable_copy(value.reshaped({}), shape);
-  Region from = Region::whole(x.shape()), to = Region::whole(shape);
+  Subarray from = Subarray::whole(x.shape()), to = Subarray::whole(shape);
   for (const auto [axis, before, after] : margins) {
     const int64_t kept = std::max<int64_t>(0, x.dim(axis) + std::min<int64_t>(before, 0) + std::min<int64_t>(after, 0));
     from.narrow(axis, std::max<int64_t>(-before, 0), kept);
