@@ -7,6 +7,8 @@
 #include "ir/cast.h"
 #include "passes/lowering/inlining.h"
 #include "passes/lowering/sketch.h"
+#include "passes/opset/forms.h"
+#include "passes/opset/restate.h"
 #include "schema/function_body.h"
 
 namespace onnxfix {
@@ -52,13 +54,7 @@ Operands standard_body(Sketch& s) {
   const auto model = function_body(schema, s.opset(), s.original, s.attributes, types);
   if (!model) s.decline("the standard gives no definition for this form of it");
   const Function& function = *model->functions().front();
-
-  // The one change of meaning that the form of a body's node doesn't give away.
-  const bool crosses_13 = (function.opsets.find("") >= 13) != (s.opset() >= 13);
-  for (const Node& node : function.body->nodes()) {
-    if (crosses_13 && (node.is("Softmax") || node.is("LogSoftmax")))
-      s.decline("its definition needs the {} of opset 13", node.op());
-  }
+  s.written_for = function.opsets.find("");
   const Attributes arguments = function.arguments(s.attributes);
   return inline_graph(*function.body, s.inputs(), &arguments, s);
 }
@@ -79,16 +75,17 @@ Draw find_lowering(const OpName& op) {
 /// The model in which a lowering is drawn and checked.
 class Draft {
  public:
-  explicit Draft(int64_t opset) : names_(*model_) {
+  explicit Draft(const Opsets& opsets) : names_(*model_) {
     model_->ir_version = newest_ir_version();
-    model_->opsets.set("", opset);
+    model_->opsets = opsets;
   }
 
-  Lowered lower(const Node& node, Analysis& known) {
+  Lowered lower(const Node& node, Analysis& known, const Drawing& drawing) {
     Graph& graph = model_->graph();
     std::vector<Value*> inputs;
     for (const Value* input : node.inputs()) inputs.push_back(stand_in(input, known));
-    const Operands results = draw(node, std::move(inputs), nullptr);
+    Sketch sketch({graph, nullptr, "part", names_, analysis_}, node, std::move(inputs));
+    const Operands results = drawing(sketch);
 
     std::vector<size_t> outputs;
     for (size_t i = 0; i < node.outputs().size(); ++i) {
@@ -97,10 +94,8 @@ class Draft {
       graph.add_output(*results[i].value);
       outputs.push_back(i);
     }
-    constexpr int max_depth = 8;
-    for (int depth = 0; erase_dead_nodes(), lower_further(node.op()); ++depth) {
-      if (depth == max_depth) throw Unsupported("its parts need each other at opset {}", *model_->opset());
-    }
+    fit_to_opset(0, sketch.written_for, 0);
+    erase_dead(nodes_since(0));
     check();
     // A constant input goes back to being the node's own input.
     for (const auto& [constant, input] : constants_) constant->replace_uses_with(*input);
@@ -119,44 +114,60 @@ class Draft {
     return constants_.emplace_back(&graph.add_initializer(input->name, facts.constant), &value).first;
   }
 
-  Operands draw(const Node& node, std::vector<Value*> inputs, Node* position) {
-    const Draw lowering = find_lowering(node.op());
-    if (!lowering) throw Unsupported("onnxfix can't write {} in other ops", node.op());
-    Sketch sketch({model_->graph(), position, "part", names_, analysis_}, node, std::move(inputs));
-    return lowering(sketch);
-  }
-
-  /// Lowers the ops that the opset lacks, and tidies what the standard's bodies are full of. False if there are none.
-  bool lower_further(const OpName& lowered) {
-    bool changed = false;
-    for (Node& node : model_->graph().nodes()) {
-      analysis_.refresh(node);
-      const Schema* schema = find_schema(node);
-      const bool exists = schema && schema->standard && !schema->deprecated;
-      Operands results;
-      if (node.is("Constant")) {
-        results = {model_->graph().add_initializer(names_("constant"), analysis_.facts(*node.output()).constant)};
-      } else if (exists ? node.is("CastLike") && is_known(analysis_.element(*node.input(1)))
-                        : node.op() != lowered && has_lowering(node.op())) {
-        results = draw(node, {std::from_range, node.inputs()}, &node);
-      } else {
-        continue;
-      }
-      for (const auto& [output, result] : std::views::zip(node.outputs(), results)) {
-        if (output && result.value) output->replace_uses_with(*result.value);
-      }
-      node.erase();
-      changed = true;
-    }
-    return changed;
-  }
-
-  void erase_dead_nodes() {
+  /// In the order in which they were made, which is one in which they can run.
+  std::vector<Node*> nodes_since(size_t first_id) const {
     std::vector<Node*> nodes;
-    for (Node& node : model_->graph().nodes()) nodes.push_back(&node);
+    for (Node& node : model_->graph().nodes()) {
+      if (node.id() >= first_id) nodes.push_back(&node);
+    }
+    return nodes;
+  }
+
+  static void erase_dead(const std::vector<Node*>& nodes) {
     const auto is_unused = [](const Value* value) { return !value || value->uses().empty(); };
     for (Node* node : nodes | std::views::reverse) {
       if (std::ranges::all_of(node->outputs(), is_unused)) node->erase();
+    }
+  }
+
+  /// Redraws those of the new nodes that the opset lacks or spells otherwise. Each is done with before the next,
+  /// which may need to know what comes out of it.
+  void fit_to_opset(size_t first_id, std::optional<int64_t> written_for, int depth) {
+    constexpr int max_depth = 12;
+    if (depth == max_depth) throw Unsupported("its parts need each other at opset {}", *model_->opset());
+    const std::vector<Node*> nodes = nodes_since(first_id);
+    erase_dead(nodes);
+    for (Node* node : nodes) {
+      if (node->is_erased()) continue;
+      const size_t first_part = model_->node_ids();
+      Sketch sketch({model_->graph(), node, "part", names_, analysis_}, *node, {std::from_range, node->inputs()});
+      const auto results = redraw(sketch, written_for);
+      if (!results) continue;
+      for (const auto& [output, result] : std::views::zip(node->outputs(), *results)) {
+        if (output && result.value) output->replace_uses_with(*result.value);
+      }
+      node->erase();
+      fit_to_opset(first_part, sketch.written_for, depth + 1);
+    }
+  }
+
+  /// Nothing if the node can stay. This also tidies what the standard's bodies are full of.
+  std::optional<Operands> redraw(Sketch& s, std::optional<int64_t> written_for) {
+    const Node& node = s.original;
+    analysis_.refresh(node);
+    if (node.is("CastLike") && is_known(analysis_.element(s.input(1)))) return cast_like(s);
+    if (!canonical_domain(node.op().domain).empty()) {
+      return node.opset() ? std::nullopt : std::optional(draw_lowering(s));
+    }
+    const int64_t from = written_opset(node, written_for.value_or(s.opset()));
+    const bool fits = is_in_force(find_schema(node)) && keeps_form(node, from, s.opset()) && !analysis_.conflict(node);
+    if (fits && !node.is("Constant")) return std::nullopt;
+    try {
+      Restated restated = restate(s, from, s.opset());
+      if (!restated.changed) return std::nullopt;
+      return std::move(restated.outputs);
+    } catch (const Unsupported& refusal) {
+      throw Unsupported("it takes a {}, but {}", node.op(), refusal.what());
     }
   }
 
@@ -189,17 +200,28 @@ void Lowered::replace(Node& node, Rewriter& rewriter) const {
 
 bool has_lowering(const OpName& op) { return find_lowering(op) != nullptr; }
 
-std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis, std::optional<int64_t> opset) {
+Operands draw_lowering(Sketch& s) {
+  const Draw lowering = find_lowering(s.original.op());
+  if (!lowering) s.decline("onnxfix can't write {} in other ops", s.original.op());
+  return lowering(s);
+}
+
+std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
+                                          const Drawing& drawing) {
   if (node.attributes().has_references()) return std::unexpected("its attributes vary with each call of the function");
-  if (!opset) opset = node.graph().opset();
-  if (!opset) return std::unexpected("the default domain is not imported");
   try {
-    return Draft(*opset).lower(node, analysis);
+    return Draft(opsets).lower(node, analysis, drawing);
   } catch (const Unsupported& error) {
     return std::unexpected(error.what());
   } catch (const Invalid& error) {
     return std::unexpected(error.what());
   }
+}
+
+std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis, std::optional<int64_t> opset) {
+  if (!opset) opset = node.graph().opset();
+  if (!opset) return std::unexpected("the default domain is not imported");
+  return draft(node, analysis, {{{"", *opset}}}, draw_lowering);
 }
 
 }  // namespace onnxfix

@@ -39,4 +39,13 @@ bool has_lowering(const OpName& op);
 std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis,
                                           std::optional<int64_t> opset = std::nullopt);
 
+class Sketch;
+using Drawing = std::function<Operands(Sketch&)>;
+
+/// As `lower`, with another way to draw the node.
+std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
+                                          const Drawing& drawing);
+/// The drawing that `lower` uses.
+Operands draw_lowering(Sketch& s);
+
 }  // namespace onnxfix

@@ -8,7 +8,7 @@
 //   }
 //
 // It draws on scrap paper, so it may decline at any point, and may use any op that has a lowering itself.
-// Whether the result is valid at the opset is checked for it.
+// A node in a form or with a type that the opset lacks is converted, and the result is checked for it.
 
 #include <string_view>
 #include <vector>
@@ -26,6 +26,8 @@ class Sketch : public Emitter {
   /// For its op, opset and outputs. Its inputs belong to another model: use `input`.
   const Node& original;
   const Attributes& attributes;
+  /// Set by a lowering whose nodes mean what they do at another opset than `opset()`.
+  std::optional<int64_t> written_for;
 
   template <class... Args>
   [[noreturn]] void decline(fmt::format_string<Args...> reason, Args&&... args) const {

@@ -1,13 +1,14 @@
 #pragma once
 
 // Moving a model, or one node, to another opset. Each op goes through its versions one step at a time, so the
-// result means what the original meant. Ask for the obstacles first, and make the change inside a fix.
+// result means what the original meant. Everything is drafted first, and only then applied inside a fix.
 
-#include <optional>
+#include <expected>
+#include <functional>
 #include <string>
 #include <vector>
 
-#include "rewrite/rewriter.h"
+#include "passes/lowering/lowering.h"
 
 namespace onnxfix {
 
@@ -16,22 +17,40 @@ constexpr int64_t lowest_target_opset = 7;
 
 struct OpsetObstacle {
   Node* node;
-  /// "its input 'axes' must be constant"
+  /// "its input 'axes' must be a constant"
   std::string reason;
 };
 
-/// The nodes that keep the model from importing the domain at this version. Edits nothing, and takes a walk
-/// through the model. A node that is invalid as it stands is no obstacle if the new opset has its form.
-std::vector<OpsetObstacle> opset_obstacles(Rewriter& rewriter, int64_t opset, std::string_view domain = "");
+/// What it takes for every graph and function of the model to import a domain at another version.
+class OpsetChange {
+ public:
+  /// Edits nothing. A node that is invalid as it stands is no obstacle if the new opset has its form.
+  OpsetChange(Rewriter& rewriter, int64_t opset, std::string_view domain = "");
 
-/// Converts every graph and function, and raises the IR version if it must. There must be no obstacles.
-/// Any node may be replaced on the way, so this comes last in a fix.
-void change_opset(Rewriter& rewriter, int64_t opset, std::string_view domain = "");
+  const std::vector<OpsetObstacle>& obstacles() const { return obstacles_; }
+  size_t rewritten_nodes() const { return edits_.size(); }
+  /// Within a fix, and last in it, since any node may be replaced. There must be no obstacles.
+  /// Raises the IR version if the opset needs that.
+  void apply() const;
 
-/// Why a node that is written for the opset `written_for` can't be put in terms of the one that its graph imports.
-std::optional<std::string> restating_obstacle(const Node& node, int64_t written_for, Rewriter& rewriter);
+ private:
+  void plan(Node& node);
 
-/// Does that, in place or by replacing the node. The nodes that it reads from must be restated already.
-void restate(Node& node, int64_t written_for, Rewriter& rewriter);
+  Rewriter& rewriter_;
+  int64_t opset_;
+  std::string domain_;
+  std::vector<std::function<void()>> edits_;
+  std::vector<OpsetObstacle> obstacles_;
+};
+
+inline std::vector<OpsetObstacle> opset_obstacles(Rewriter& rewriter, int64_t opset, std::string_view domain = "") {
+  return OpsetChange(rewriter, opset, domain).obstacles();
+}
+inline void change_opset(Rewriter& rewriter, int64_t opset, std::string_view domain = "") {
+  OpsetChange(rewriter, opset, domain).apply();
+}
+
+/// A node that is written for the opset `from`, in terms of the one that its graph imports, or why it can't be.
+std::expected<Lowered, std::string> restated(const Node& node, int64_t from, Analysis& analysis);
 
 }  // namespace onnxfix
