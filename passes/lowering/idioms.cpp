@@ -26,7 +26,8 @@ Value& length_of(Sketch& s, Value& x, int64_t axis) {
 Value& positions_along(Sketch& s, Value& x, int64_t axis) {
   Value& positions = s("Range", {s.scalar(int64, 0), length_of(s, x, axis), s.scalar(int64, 1)});
   const int64_t later = axis < 0 ? -axis - 1 : s.rank(x) - axis - 1;
-  return later == 0 ? positions : s("Unsqueeze", {positions}, {{"axes", counting(1, later + 1)}});
+  if (later == 0) return positions;
+  return s("Unsqueeze", {positions}, {{"axes", counting(1, later + 1)}});
 }
 
 Value& from_front(Sketch& s, Value& indices, Value& x, int64_t axis) {
@@ -52,11 +53,13 @@ Value& reversed(Sketch& s, Value& x, int64_t axis) {
 Value& swap_axes(Sketch& s, Value& x, int64_t a, int64_t b, int64_t rank) {
   Ints order = counting(0, rank);
   std::swap(order[checked_axis(a, rank)], order[checked_axis(b, rank)]);
-  return std::ranges::is_sorted(order) ? x : s("Transpose", {x}, {{"perm", order}});
+  if (std::ranges::is_sorted(order)) return x;
+  return s("Transpose", {x}, {{"perm", order}});
 }
 
 Value& concatenated(Sketch& s, const Operands& parts, int64_t axis) {
-  return parts.size() == 1 ? *parts[0].value : s("Concat", parts, {{"axis", axis}});
+  if (parts.size() == 1) return *parts[0].value;
+  return s("Concat", parts, {{"axis", axis}});
 }
 
 Value& spread(Sketch& s, Value& given, const Ints& axes, Value& defaults, int64_t rank, int64_t halves) {

@@ -110,7 +110,7 @@ void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view 
   const std::string_view domain = canonical_domain(node.op().domain);
   // On the way up to an opset that the user asked for, the node can stay as it is.
   const bool goes_up_anyway = domain.empty() && from > opset && rewriter.request.opset >= from;
-  const auto go_up = [&] {
+  const auto move_model = [&] {
     const OpsetChange change(rewriter, from, domain);
     if (!change.obstacles().empty()) return false;
     rewriter.report(node, "{}, so the model goes from opset {} to {}", defect, opset, from).fix([&] {
@@ -118,13 +118,13 @@ void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view 
     });
     return true;
   };
-  if (goes_up_anyway && go_up()) return;
+  if (goes_up_anyway && move_model()) return;
 
   const auto parts = node.subgraphs().empty() ? restated(node, from, rewriter.analysis)
                                               : std::unexpected<std::string>("it has subgraphs");
   if (parts) {
     rewriter.report(node, "{}", defect).fix([&] { parts->replace(node, rewriter); });
-  } else if (from < opset || goes_up_anyway || !go_up()) {
+  } else if ((from < opset && domain.empty()) || from == opset || goes_up_anyway || !move_model()) {
     rewriter.report(node, "{}, and can't be rewritten for opset {}: {}", defect, opset, parts.error())
         .help("export the model again for one opset");
   }

@@ -11,7 +11,7 @@ namespace onnxfix {
 void convert_or_report(Rewriter& rewriter, std::string_view domain, int64_t opset, std::string_view cause);
 
 /// Fixes a node that is written for the opset `from` by rewriting it alone. If that can't be done and `from` is
-/// newer, the rest of the model goes up to it. `defect` starts the finding.
+/// newer, or of a small domain like ai.onnx.ml, the rest of the model goes there. `defect` starts the finding.
 void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view defect);
 
 }  // namespace onnxfix

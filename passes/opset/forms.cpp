@@ -44,6 +44,8 @@ std::optional<std::string> word_misfit(const Schema& schema, const Attributes& a
 }
 
 std::optional<std::string> form_misfit(const Schema& schema, const Node& node) {
+  // The inputs that say how far to resize are optional only in that either will do.
+  if (node.is("Resize") && schema.since >= 11 && node.inputs().size() < 3) return "it has neither scales nor sizes";
   return schema.misfit(node).or_else([&] { return word_misfit(schema, node.attributes()); });
 }
 
@@ -54,6 +56,8 @@ int64_t written_opset(const Node& node, int64_t opset) {
   for (const Schema& schema : versions | std::views::reverse) {
     if (schema.since < opset && fits(schema)) return schema.since;
   }
+  // GroupNormalization was deprecated, and came back with another meaning.
+  if (const Schema* own = find_schema(node.op(), opset); own && own->deprecated) return opset;
   const auto newer = std::ranges::find_if(versions, fits);
   return newer == versions.end() ? opset : newer->since;
 }

@@ -62,6 +62,7 @@ void batch_normalization_up(Form& form, Sketch& s) {
 
 void dropout_up(Form& form, Sketch& s) {
   if (form.take<int64_t>("is_test", 0) || form.attributes.get<float>("ratio", 0.5F) == 0) return;
+  if (s.original.opset() >= 7) return;  // Then the attribute was only left over.
   s.decline("it is in training mode (is_test is not set), which opset 7 can't express");
 }
 

@@ -80,7 +80,9 @@ void softmax_up(Form& form, Sketch& s) {
   form.set_input(0, s("Flatten", {x}, {{"axis", axis}}));
   form.set("axis", 1);
   form.then(0, [&s, &x](Value& y) -> Value& {
-    return s("Reshape", {y, s("Shape", {x})}, s.opset() >= 14 ? Attributes{{"allowzero", 1}} : Attributes{});
+    Attributes literally;
+    if (s.opset() >= 14) literally.set({"allowzero", 1});
+    return s("Reshape", {y, s("Shape", {x})}, literally);
   });
 }
 
