@@ -56,11 +56,11 @@ Outputs tree_ensemble_classifier(const Call& call) {
   const bool one_score = labels.size() == 2 && !voted.empty() && std::ranges::min(voted) == std::ranges::max(voted);
   if (!one_score) return classification(labels, top_classes(scores), transformed(scores, transform));
 
-  // Whichever class the trees vote for, the score is that of the second: a probability unless a weight is negative.
+  // Whichever class the trees vote for, the score is that of the second. It is a margin or else a probability.
   const auto weights = list_attribute(call.attributes, {"class_weights", "class_weights_as_tensor"}).doubles();
-  const bool is_probability = std::ranges::min(weights) >= 0;
+  const bool is_probability = transform == Transform::none && std::ranges::min(weights) >= 0;
   const Tensor classes = above(scores, voted.front(), is_probability ? 0.5 : 0);
-  if (voted.front() == 1 || base.size() == 2) return classification(labels, classes, transformed(scores, transform));
+  if (voted.front() == 1) return classification(labels, classes, transformed(scores, transform));
   const Opposite opposite = is_probability ? Opposite::complement : Opposite::negation;
   return classification(labels, classes, with_first_class(slice(scores, 1, 0, 1), opposite, transform));
 }
