@@ -15,3 +15,8 @@ foreach(script ${scripts})
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT ONNXFIX=$<TARGET_FILE:onnxfix>)
 endforeach()
+
+add_executable(generate_operator_docs ${PROJECT_SOURCE_DIR}/tools/generate_operator_docs.cpp)
+target_link_libraries(generate_operator_docs PRIVATE onnxfix_exec)
+add_test(NAME operator_docs COMMAND generate_operator_docs --check docs/operators.md
+         WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

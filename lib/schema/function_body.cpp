@@ -11,7 +11,7 @@ namespace {
 class Context final : public onnx::FunctionBodyBuildContext {
  public:
   Context(const Node& node, const Attributes& attributes, std::span<const Type> input_types)
-      : node_(node), attributes_(attributes) {
+      : node_(node), attributes_(attributes, AttributeProtos::Subgraphs::converted) {
     for (const Type& type : input_types) types_.push_back(parse_as<onnx::TypeProto>(encode_type(type)));
   }
 

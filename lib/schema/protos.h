@@ -24,16 +24,19 @@ inline Type from_proto(const onnx::TypeProto& proto) {
   return decode_type(message);
 }
 
-/// A node's attributes, converted when libonnx asks for them. Subgraphs are left empty.
+/// A node's attributes, converted when libonnx asks for them.
 class AttributeProtos {
  public:
-  explicit AttributeProtos(const Attributes& attributes) : attributes_(attributes) {}
+  enum class Subgraphs : uint8_t { left_empty, converted };
+
+  explicit AttributeProtos(const Attributes& attributes, Subgraphs subgraphs = Subgraphs::left_empty)
+      : attributes_(attributes), subgraphs_(subgraphs) {}
 
   const onnx::AttributeProto* find(const std::string& name) const {
     const Attribute* attribute = attributes_.find(name);
     if (!attribute) return nullptr;
     const auto [entry, is_new] = converted_.try_emplace(name);
-    if (is_new && !std::holds_alternative<Graph*>(attribute->value)) {
+    if (is_new && (subgraphs_ == Subgraphs::converted || !std::holds_alternative<Graph*>(attribute->value))) {
       entry->second = parse_as<onnx::AttributeProto>(encode_attribute({name, attribute->value}, Weights::left_out));
     }
     return &entry->second;
@@ -41,6 +44,7 @@ class AttributeProtos {
 
  private:
   const Attributes& attributes_;
+  Subgraphs subgraphs_;
   mutable std::map<std::string, onnx::AttributeProto> converted_;
 };
 

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,6 +33,12 @@ class Outcome:
 def call(*args, **options):
     command = [ONNXFIX, *map(str, args)]
     return subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=300, **options)
+
+
+def in_parallel(function, items):
+    """For functions that wait for the program."""
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        return list(pool.map(function, items))
 
 
 def onnxfix(*args, **options):

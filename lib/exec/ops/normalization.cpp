@@ -134,8 +134,9 @@ Outputs group_normalization_21(const Call& call) {
 
 Standardized standardize_layer(const Call& call, Center center) {
   Standardized result = standardize(call[0], call.attributes.get<int64_t>("axis", -1), epsilon_of(call), center);
-  const auto stash_type = static_cast<DataType>(call.attributes.get<int64_t>("stash_type", 1));
-  require(is_float(stash_type), "stash_type must be a float type");
+  // Some writers take the attribute for a flag, and give 0.
+  const auto named_type = static_cast<DataType>(call.attributes.get<int64_t>("stash_type", 1));
+  const DataType stash_type = is_float(named_type) ? named_type : DataType::float32;
   return {result.values, cast(result.mean, stash_type), cast(result.inverse_deviation, stash_type)};
 }
 

@@ -20,11 +20,16 @@ namespace {
 Tensor draw_uniform(const Call& call, const Shape& shape) {
   const Attribute* given = call.attributes.find("seed");
   const auto* whole = given ? std::get_if<int64_t>(&given->value) : nullptr;
-  std::mt19937_64 engine(whole   ? *whole
-                         : given ? std::bit_cast<uint32_t>(call.attributes.get<float>("seed"))
-                                 : call.seed);
+  const uint64_t seed = whole   ? *whole
+                        : given ? std::bit_cast<uint32_t>(call.attributes.get<float>("seed"))
+                                : call.seed;
+  std::mt19937 engine(static_cast<uint32_t>(seed ^ seed >> 32));
   Tensor result = Tensor::uninitialized(DataType::float64, shape);
-  for (double& number : result.mutable_values<double>()) number = static_cast<double>(engine() >> 11) * 0x1p-53;
+  // 53 bits from two draws, as in NumPy, whose stream the standard's tests of Dropout expect.
+  for (double& number : result.mutable_values<double>()) {
+    const uint64_t high = engine() >> 5;
+    number = static_cast<double>(high << 26 | engine() >> 6) * 0x1p-53;
+  }
   return result;
 }
 
