@@ -47,17 +47,17 @@ std::optional<Ints> Analysis::ints(const Value* value) {
 
 const std::optional<std::string>& Analysis::conflict(const Node& node) {
   if (is_outdated(node)) infer_with_ancestors(node);
-  return nodes_[&node].conflict;
+  return nodes_[node].conflict;
 }
 
 Analysis::ValueState& Analysis::current(const Value& value) {
   if (!value.producer()) return leaf(value);
   if (is_outdated(*value.producer())) infer_with_ancestors(*value.producer());
-  return values_[&value];
+  return values_[value];
 }
 
 Analysis::ValueState& Analysis::leaf(const Value& value) {
-  ValueState& state = values_[&value];
+  ValueState& state = values_[value];
   const LiteralRef& literal = value.initializer();
   if (!literal) {
     // The inputs of a subgraph or a function get their facts from whoever runs it.
@@ -76,20 +76,20 @@ Analysis::ValueState& Analysis::leaf(const Value& value) {
 }
 
 void Analysis::assume(const Value& value, Facts facts) {
-  values_[&value].assumed = false;
+  values_[value].assumed = false;
   store(value, std::move(facts));
-  values_[&value].assumed = true;
+  values_[value].assumed = true;
 }
 
 void Analysis::store(const Value& value, Facts facts) {
-  ValueState& state = values_[&value];
+  ValueState& state = values_[value];
   if (state.assumed || same(state.facts, facts)) return;
   state.facts = std::move(facts);
   state.changed_at = ++clock_;
 }
 
 bool Analysis::is_outdated(const Node& node) {
-  const NodeState& state = nodes_[&node];
+  const NodeState& state = nodes_[node];
   if (state.progress == NodeState::Progress::under_way) return false;  // A cycle.
   return state.progress == NodeState::Progress::never || state.revision != node.revision();
 }
@@ -103,7 +103,7 @@ void Analysis::infer_with_ancestors(const Node& node) {
     if (ancestors_done) {
       infer(*top);
     } else if (top == &node || is_outdated(*top)) {
-      nodes_[top].progress = NodeState::Progress::under_way;
+      nodes_[*top].progress = NodeState::Progress::under_way;
       stack.emplace_back(top, true);
       for (const Value* source : dependencies(*top)) {
         if (source->producer() && is_outdated(*source->producer())) stack.emplace_back(source->producer(), false);
@@ -113,7 +113,7 @@ void Analysis::infer_with_ancestors(const Node& node) {
 }
 
 void Analysis::refresh(const Node& node) {
-  const NodeState& state = nodes_[&node];
+  const NodeState& state = nodes_[node];
   if (state.progress == NodeState::Progress::under_way) return;
   // What happens inside a subgraph or a function doesn't show in the node's revision.
   const bool opaque = !node.subgraphs().empty() || node.graph().model().find_function(node.op());
@@ -136,7 +136,7 @@ void Analysis::infer(const Node& node) {
   check_deadline();
   std::vector<const Facts*> inputs;
   for (const Value* input : node.inputs()) inputs.push_back(input ? &facts(*input) : nullptr);
-  NodeState& state = nodes_[&node];
+  NodeState& state = nodes_[node];
   state.conflict.reset();
 
   std::vector<Facts> outputs;
@@ -186,7 +186,7 @@ std::vector<Facts> Analysis::infer_op(const Node& node, const Attributes& attrib
     if (inferred.conflict) refresh(*graph);
     return std::ranges::all_of(graph->outputs(), [&](const Value* output) { return type(*output).is_complete(); });
   });
-  std::optional<std::string>& conflict = nodes_[&node].conflict;
+  std::optional<std::string>& conflict = nodes_[node].conflict;
   conflict = informed && subgraphs_informed ? inferred.conflict : std::nullopt;
   if (!conflict) conflict = type_misfit(*schema, {}, inferred.types);
 

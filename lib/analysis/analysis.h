@@ -4,6 +4,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "ir/id_table.h"
 #include "ir/model.h"
 #include "schema/inference.h"
 
@@ -12,8 +13,9 @@ namespace onnxfix {
 /// Types, shapes and constant values, inferred from the graph's inputs and weights alone. Annotations count only
 /// for the outputs of ops that nobody knows, and one bad node leaves just its own results unknown.
 ///
-/// It follows edits: asking about a new or edited node infers that node again, and `refresh` catches up with
-/// edits further upstream. Refreshing nodes in order, as the driver does, therefore costs one pass in all.
+/// It serves one model, and follows its edits: asking about a new or edited node infers that node again, and `refresh`
+/// catches up with edits further upstream. Refreshing nodes in order, as the driver does, therefore costs one pass in
+/// all.
 class Analysis {
  public:
   /// The reference is good until the value is inferred again.
@@ -64,8 +66,8 @@ class Analysis {
   std::vector<Facts> infer_call(const Function& function, const Attributes& attributes,
                                 std::span<const Facts* const> inputs);
 
-  std::unordered_map<const Value*, ValueState> values_;
-  std::unordered_map<const Node*, NodeState> nodes_;
+  IdTable<ValueState> values_;
+  IdTable<NodeState> nodes_;
   size_t clock_ = 0;
 
   /// Set while the body of a function is inferred for one call.

@@ -43,13 +43,6 @@ std::string format_as(const OpName& op) {
   return canonical_domain(op.domain).empty() ? op.type : op.domain + "." + op.type;
 }
 
-Node* Node::next() const {
-  // An erased node keeps its link, so that an iteration which stands on it can go on.
-  Node* node = next_;
-  while (node && node->erased_) node = node->next_;
-  return node;
-}
-
 std::optional<int64_t> Node::opset() const { return graph_->opset(op_.domain); }
 
 void Node::touch() { graph_->model().touch(*this); }
@@ -109,7 +102,10 @@ void Node::truncate_outputs(size_t count) {
 
 void Node::set_attributes(Attributes attributes) {
   attributes_ = std::move(attributes);
-  for (Graph* subgraph : subgraphs()) subgraph->owner_ = this;
+  for (Graph* subgraph : subgraphs()) {
+    subgraph->owner_ = this;
+    graph_->may_have_subgraphs_ = true;
+  }
   touch();
 }
 

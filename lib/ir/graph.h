@@ -126,7 +126,12 @@ class Node {
   size_t revision() const { return revision_; }
   bool is_erased() const { return erased_; }
   /// Null after the last node.
-  Node* next() const;
+  Node* next() const {
+    // An erased node keeps its link, so that an iteration which stands on it can go on.
+    Node* node = next_;
+    while (node && node->erased_) node = node->next_;
+    return node;
+  }
 
   const OpName& op() const { return op_; }
   /// Whether it is this op of the default domain.
@@ -230,6 +235,8 @@ class Graph {
 
   NodeRange nodes() const { return NodeRange(first_); }
   size_t node_count() const { return node_count_; }
+  /// False only if no node has a subgraph, which spares a search.
+  bool may_have_subgraphs() const { return may_have_subgraphs_; }
   /// A new node without outputs, in front of `position`, or last if that is null.
   Node& insert(Node* position, OpName op, std::vector<Value*> inputs = {}, Attributes attributes = {});
   /// Moves one of this graph's nodes in front of `position`, or to the end.
@@ -271,6 +278,7 @@ class Graph {
   Node* first_ = nullptr;
   Node* last_ = nullptr;
   size_t node_count_ = 0;
+  bool may_have_subgraphs_ = false;
   std::vector<Value*> inputs_;
   /// All that ever were initializers: dropping one takes constant time.
   std::vector<Value*> initializers_;

@@ -44,6 +44,7 @@ std::optional<Attributes> rewrite(const Attributes& attributes, const std::strin
 std::vector<Graph*> graphs_within(Graph& graph) {
   std::vector<Graph*> graphs{&graph};
   for (size_t i = 0; i < graphs.size(); ++i) {
+    if (!graphs[i]->may_have_subgraphs()) continue;
     for (const Node& node : graphs[i]->nodes()) graphs.append_range(node.subgraphs());
   }
   return graphs;

@@ -107,13 +107,17 @@ std::optional<std::string> Schema::misfit(const Node& node) const {
 }
 
 std::span<const Schema> schema_versions(const OpName& op) {
+  // Every rule asks about the same node in turn.
+  thread_local std::optional<std::pair<OpName, std::span<const Schema>>> last;
+  if (last && last->first == op) return last->second;
+
   static std::mutex mutex;
   static std::map<std::string, std::unordered_map<std::string, std::vector<Schema>>> cache;
   const std::scoped_lock lock(mutex);
   const std::string domain(canonical_domain(op.domain));
   const auto [entry, is_new] = cache[domain].try_emplace(op.type);
   if (is_new) entry->second = collect_versions(op.type, domain);
-  return entry->second;
+  return last.emplace(op, entry->second).second;
 }
 
 const Schema* find_schema(const OpName& op, int64_t opset) {
