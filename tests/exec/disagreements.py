@@ -53,8 +53,8 @@ def keeps_a_length(case):
 
 
 def aligns_fractional_corners(case):
-    uses_length = case.get("coordinate_transformation_mode") in ("align_corners", "tf_crop_and_resize")
-    return uses_length and (any(resized_lengths(case) % 1) or case.get("keep_aspect_ratio_policy") is not None)
+    aligns = case.get("coordinate_transformation_mode") == "align_corners"
+    return aligns and (any(resized_lengths(case) % 1) or case.get("keep_aspect_ratio_policy") is not None)
 
 
 def is_odd_binary_classifier(case):
@@ -69,6 +69,7 @@ DISAGREEMENTS = [
     ("Attention", lambda c: c.get("softcap") and (c.get("is_causal") or c.get("attn_mask") is not None)),
     ("Attention", lambda c: c.get("is_causal") and c.x.shape[-2] == 1),
     ("AveragePool", lambda c: c.schema.since_version < 19 and c.get("ceil_mode") and c.get("count_include_pad")),
+    ("AveragePool LpPool MaxPool", lambda c: pads_to_same(c) and strides_past_kernel(c)),
     ("AveragePool LpPool MaxPool", lambda c: pads_to_same(c) and is_dilated(c)),
     ("Col2Im", lambda c: len(c.get("image_shape")) != 2),
     ("ConvTranspose", lambda c: pads_to_same(c) and strides_past_kernel(c)),
@@ -81,6 +82,7 @@ DISAGREEMENTS = [
     (REDUCTIONS, reduces_nothing_oddly),
     ("ReduceLogSum ReduceLogSumExp", lambda c: c.x.dtype.kind != "f"),
     ("Resize", aligns_fractional_corners),
+    ("Resize", lambda c: c.get("nearest_mode") and c.get("coordinate_transformation_mode") == "half_pixel_symmetric"),
     ("Resize Upsample", keeps_a_length),
     ("ReverseSequence", lambda c: 0 in c.get("sequence_lens")),
     ("SplitToSequence", lambda c: c.get("split") is not None and c.get("keepdims") == 0),

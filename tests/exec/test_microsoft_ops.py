@@ -128,6 +128,12 @@ case("QLinearSigmoid", *quantized(2, 5), scales(), octets())
 case("QLinearLeakyRelu", *quantized(2, 5), scales(), octets(), alpha=0.3)
 case("QLinearGlobalAveragePool", *quantized(2, 3, 4, 5), scales(), octets(), channels_last=1)
 case("QLinearAveragePool", *quantized(2, 3, 4, 5), scales(), octets(), kernel_shape=[2, 3], pads=[1, 0, 0, 1])
+for opset in [11, 13]:
+    case("QLinearSoftmax", *quantized(2, 3, 4), np.array(1 / 256, "f"), np.array(0, "uint8"), axis=1, opset=opset)
+for bits in [4, 8]:
+    table = [octets(5, 4 * bits), ints(5, 2, 3, low=-5), scales(5, 2)]
+    case("GatherBlockQuantized", *table, bits=bits, block_size=16)
+    case("GatherBlockQuantized", *table, octets(5, bits // 4), bits=bits, block_size=16)
 case("QLinearConcat", scales(), octets(), *quantized(2, 3), *quantized(2, 4), axis=1)
 
 

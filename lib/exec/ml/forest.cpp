@@ -27,16 +27,22 @@ uint32_t position_below(size_t count, int64_t position, std::string_view what) {
 class NodeIds {
  public:
   NodeIds(const Ints& trees, const Ints& nodes) {
+    entries_.reserve(trees.size());
     for (uint32_t i = 0; i < trees.size(); ++i) entries_.push_back({{trees[i], nodes[i]}, i});
     if (!std::ranges::is_sorted(entries_, {}, &Entry::id)) std::ranges::sort(entries_, {}, &Entry::id);
     const auto twice = std::ranges::adjacent_find(entries_, {}, &Entry::id);
     if (twice != entries_.end()) throw Invalid("tree {} has two nodes {}", twice->id.first, twice->id.second);
   }
 
-  uint32_t position(int64_t tree, int64_t node) const {
-    const auto found = std::ranges::lower_bound(entries_, std::pair(tree, node), {}, &Entry::id);
-    require(found != entries_.end() && found->id == std::pair(tree, node), "tree {} has no node {}", tree, node);
-    return found->position;
+  uint32_t position(int64_t tree, int64_t node) {
+    const std::pair id(tree, node);
+    // Ids are nearly always consecutive, and asked for tree by tree, so the last answer leads to the next.
+    last_ += static_cast<size_t>(node) - static_cast<size_t>(std::exchange(last_node_, node));
+    if (last_ >= entries_.size() || entries_[last_].id != id) {
+      last_ = static_cast<size_t>(std::ranges::lower_bound(entries_, id, {}, &Entry::id) - entries_.begin());
+      require(last_ < entries_.size() && entries_[last_].id == id, "tree {} has no node {}", tree, node);
+    }
+    return entries_[last_].position;
   }
 
  private:
@@ -45,6 +51,8 @@ class NodeIds {
     uint32_t position;
   };
   std::vector<Entry> entries_;
+  size_t last_ = 0;
+  int64_t last_node_ = 0;
 };
 
 }  // namespace
@@ -81,7 +89,7 @@ Forest Forest::from_node_ids(const Attributes& attributes, const std::string& vo
   forest.add_nodes(attributes, tests, list_attribute(attributes, {"nodes_values", "nodes_values_as_tensor"}));
 
   const Ints trees = parallel_list(attributes, "nodes_treeids", tests.size());
-  const NodeIds ids(trees, parallel_list(attributes, "nodes_nodeids", tests.size()));
+  NodeIds ids(trees, parallel_list(attributes, "nodes_nodeids", tests.size()));
   const Ints if_true = parallel_list(attributes, "nodes_truenodeids", tests.size());
   const Ints if_false = parallel_list(attributes, "nodes_falsenodeids", tests.size());
   std::unordered_set<int64_t> rooted;

@@ -1,6 +1,7 @@
 // The ops that onnxruntime's quantizer writes beside the standard's.
 
 #include "exec/arithmetic.h"
+#include "exec/kernel_table.h"
 #include "exec/layout.h"
 #include "exec/nn/loops.h"
 #include "exec/nn/matrix_product.h"
@@ -62,6 +63,39 @@ Outputs mat_mul_n_bits(const Call& call) {
   return cast(plus_bias(concat(columns, -1), call.optional(5)), call[0].type());
 }
 
+/// Bytes with the numbers that are packed along their last axis spread out, one in each.
+Tensor unpacked(const Tensor& bytes, int64_t bits) {
+  require(bits == 2 || bits == 4 || bits == 8, "numbers of {} bits can't be packed", bits);
+  Shape shape = bytes.shape();
+  shape.at(shape.size() - 1) *= 8 / bits;
+  Tensor numbers = Tensor::uninitialized(DataType::uint8, shape);
+  const uint8_t* packed = bytes.values<uint8_t>().data();
+  for (int64_t i = 0; uint8_t& number : numbers.mutable_values<uint8_t>()) {
+    number = static_cast<uint8_t>(packed_number(packed, i++, bits));
+  }
+  return numbers;
+}
+
+/// Gathers first, so that only the wanted rows of a large embedding are dequantized.
+Outputs gather_block_quantized(const Call& call) {
+  const Attributes& attributes = call.attributes;
+  const auto gather_axis =
+      static_cast<int64_t>(normalize_axis(attributes.get<int64_t>("gather_axis", 0), call[0].rank()));
+  const auto axis = static_cast<int64_t>(normalize_axis(attributes.get<int64_t>("quantize_axis", 1), call[0].rank()));
+  if (axis == gather_axis) throw Unsupported("gathering along the axis of the blocks is not supported");
+  const int64_t bits = attributes.get<int64_t>("bits", 4), block_size = attributes.get<int64_t>("block_size", 128);
+  const bool is_packed = call[0].type() == DataType::uint8;
+  const auto rows = [&](size_t input) { return take(call[input], gather_axis, call[1].reshaped({call[1].size()})); };
+  const Tensor values = is_packed ? unpacked(rows(0), bits) : rows(0), scales = floats(rows(2));
+  const Tensor zeros = !call.has(3) ? Tensor::scalar(is_packed ? 1 << (bits - 1) : 0)
+                       : is_packed  ? slice(unpacked(rows(3), bits), -1, 0, scales.dim(-1))
+                                    : rows(3);
+  const Tensor centered = subtract(floats(values), spread(floats(zeros), values, axis, call.has(3) ? block_size : 0));
+  Shape shape = values.shape();
+  shape.insert_range(shape.erase(shape.begin() + gather_axis), call[1].shape());
+  return cast(multiply(centered, spread(scales, values, axis, block_size)), call[2].type()).reshaped(shape);
+}
+
 /// What the input at `index` stands for, by the scale and the zero point that follow it.
 Tensor real_input(const Call& call, size_t index) {
   const auto [values, scale, zero] = quantized(call, index, index + 1, index + 2);
@@ -84,6 +118,13 @@ Outputs q_linear_unary(const Call& call, const OpName& op) {
   }
   const Tensor y = apply_op(call, op, {transpose(x, to_first)}, call.attributes);
   return quantized_output(transpose(y, to_last), call, 3, call[0].type());
+}
+
+Outputs q_linear_softmax(const Call& call) {
+  const Kernel softmax = find_kernel("Softmax", call.attributes.get<int64_t>("opset"))->kernel;
+  const std::vector<Datum> x{real_input(call, 0)};
+  const Attributes axis{{"axis", call.attributes.get<int64_t>("axis", -1)}};
+  return quantized_output(softmax({call.node, axis, x}).front().tensor(), call, 3, call[0].type());
 }
 
 Outputs q_linear_binary(const Call& call, const OpName& op) {
@@ -112,6 +153,7 @@ Outputs q_gemm(const Call& call) {
 KernelTable microsoft_quantization_kernels() {
   return {
       {"com.microsoft.DynamicQuantizeMatMul", 1, dynamic_quantize_mat_mul},
+      {"com.microsoft.GatherBlockQuantized", 1, gather_block_quantized},
       {"com.microsoft.MatMulIntegerToFloat", 1, mat_mul_integer_to_float},
       {"com.microsoft.MatMulNBits", 1, mat_mul_n_bits},
       {"com.microsoft.QGemm", 1, q_gemm},
@@ -123,6 +165,7 @@ KernelTable microsoft_quantization_kernels() {
       {"com.microsoft.QLinearLeakyRelu", 1, [](const Call& call) { return q_linear_unary(call, "LeakyRelu"); }},
       {"com.microsoft.QLinearMul", 1, [](const Call& call) { return q_linear_binary(call, "Mul"); }},
       {"com.microsoft.QLinearSigmoid", 1, [](const Call& call) { return q_linear_unary(call, "Sigmoid"); }},
+      {"com.microsoft.QLinearSoftmax", 1, q_linear_softmax},
   };
 }
 
