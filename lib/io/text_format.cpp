@@ -23,7 +23,25 @@ struct FirstError : protobuf::io::ErrorCollector {
   }
 };
 
+/// libonnx's parser recurses without a limit.
+void require_shallow(std::string_view text) {
+  constexpr int max_depth = 200;
+  int depth = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '#')
+      i = std::min(text.find('\n', i), text.size());
+    else if (text[i] == '"') {
+      for (++i; i < text.size() && text[i] != '"';) i += text[i] == '\\' ? 2 : 1;
+    } else if (text[i] == '(' || text[i] == '{' || text[i] == '<') {
+      if (++depth > max_depth) throw FileError("its brackets nest more than {} deep", max_depth);
+    } else if (text[i] == ')' || text[i] == '}' || (text[i] == '>' && i > 0 && text[i - 1] != '=')) {
+      depth = std::max(0, depth - 1);
+    }
+  }
+}
+
 void parse_onnx_text(const std::string& text, onnx::ModelProto& model) {
+  require_shallow(text);
   try {
     const auto status = onnx::OnnxParser(text.c_str()).Parse(model);
     if (!status.IsOK()) throw FileError("{}", status.ErrorMessage());
@@ -44,6 +62,8 @@ Format format_of(const std::string& path) {
 }
 
 std::string text_to_binary(std::string_view text, Format format) {
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);  // Windows editors put a byte order mark first.
+  if (text.contains('\0')) throw FileError("it is not UTF-8 text; save it as that, or name a binary model .onnx");
   onnx::ModelProto model;
   if (format == Format::onnx_text) {
     parse_onnx_text(std::string(text), model);
@@ -60,7 +80,5 @@ std::string text_to_binary(std::string_view text, Format format) {
   }
   return model.SerializeAsString();
 }
-
-std::string binary_to_text(std::string_view, Format) { throw FileError("models can only be written in binary form"); }
 
 }  // namespace onnxfix
