@@ -11,6 +11,9 @@ namespace onnxfix {
 /// A Slice bound that means "to the end" and survives 32 bits.
 constexpr int64_t slice_end = std::numeric_limits<int32_t>::max();
 
+/// Lets the lowering count axes from the end at any opset, by having its nodes converted from opset 11.
+inline void allow_negative_axes(Sketch& s) { s.written_for = std::max<int64_t>(s.opset(), 11); }
+
 /// first, first + 1, ..., last - 1
 Ints counting(int64_t first, int64_t last);
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "passes/lowering/inlining.h"
 #include "passes/opset/opset_change.h"
+#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -103,6 +104,22 @@ void convert_or_report(Rewriter& rewriter, std::string_view domain, int64_t opse
       .report(rewriter.model, "{}, and the model has {}; converting it rewrites {}", cause,
               *rewriter.model.opset(domain), counted(change.rewritten_nodes(), "node"))
       .fix([&] { change.apply(); });
+}
+
+void fit_to_target(Rewriter& rewriter, std::string_view domain, int64_t nearest) {
+  const Request& request = rewriter.request;
+  const int64_t opset = *rewriter.model.opset(domain);
+  const std::string cause = fmt::format("the {} opset{}{} that {} takes is {}", nearest < opset ? "newest" : "oldest",
+                                        domain.empty() ? "" : " of ", domain, target_in_force(request).name, nearest);
+  if (domain.empty() && request.opset) {
+    if (request.opset == opset) rewriter.report(rewriter.model, "{}, but --opset asks for {}", cause, opset).warning();
+  } else if (names_target(request)) {
+    convert_or_report(rewriter, domain, nearest, cause);
+  } else {
+    rewriter.report(rewriter.model, "{}, and the model has {}", cause, opset)
+        .warning()
+        .help("--target onnxruntime converts it");
+  }
 }
 
 void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view defect) {

@@ -229,8 +229,8 @@ Outputs resize_by_scales(const Call& call, const std::vector<double>& scales) {
 Outputs upsample(const Call& call) {
   const Attributes& attributes = call.attributes;
   std::vector<double> scales;
-  if (call.has(1)) {
-    scales = call[1].doubles();
+  if (call.has(1) || call.has(2)) {  // Some exporters put them where Resize has them.
+    scales = call[call.has(1) ? 1 : 2].doubles();
   } else if (attributes.has("height_scale")) {
     scales = {1, 1, attributes.get<float>("height_scale"), attributes.get<float>("width_scale")};
   } else {
