@@ -9,14 +9,15 @@
 #include "exec/nn/matrix_product.h"
 #include "exec/nn/operands.h"
 #include "exec/nn/softmax.h"
+#include "exec/vector_math.h"
 
 namespace onnxfix {
 namespace {
 
 Tensor soft_capped(const Tensor& scores, float cap) {
   if (cap <= 0) return scores;
-  return dispatch(FloatTypes{}, scores.type(),
-                  [&]<class T> { return map_elements<T>(scores, [=](T x) { return cap * std::tanh(x / cap); }, 20); });
+  const Tensor limit = scalar_like(scores, cap);
+  return multiply(vector_math::tanh(divide(scores, limit)), limit);
 }
 
 Tensor softmax_with_sinks(const Tensor& scores, const Tensor& sinks) {

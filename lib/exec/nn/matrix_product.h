@@ -52,7 +52,7 @@ struct Product {
   int64_t whole_cost;
 };
 
-/// Uses all cores, and gives the same bits on any number of them. T is float, double, Centered, uint32_t or uint64_t.
+/// Uses all cores, and gives the same bits on any number of them. T is float, double or Centered.
 template <class T>
 void gemm(const Product<T>& product);
 

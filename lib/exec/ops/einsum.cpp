@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "base/budget.h"
 #include "exec/arithmetic.h"
 #include "exec/layout.h"
 #include "exec/nn/matrix_product.h"
@@ -139,6 +140,7 @@ Outputs einsum(const Call& call) {
 
   Term result = terms.front();
   for (size_t i = 1; i < terms.size(); ++i) {
+    check_deadline();
     Labels later = output;
     for (const Term& term : terms | std::views::drop(i + 1)) later.append_range(term.labels);
     result = contract(result, terms[i], later);

@@ -1,7 +1,6 @@
 // Matrix products and determinants.
 
 #include <cmath>
-#include <numeric>
 
 #include "exec/arithmetic.h"
 #include "exec/layout.h"
@@ -9,6 +8,7 @@
 #include "exec/nn/loops.h"
 #include "exec/nn/matrix_product.h"
 #include "exec/nn/operands.h"
+#include "exec/reduction.h"
 
 namespace onnxfix {
 namespace {
@@ -54,8 +54,7 @@ Outputs fused_gemm(const Call& call) {
 /// [M, batch..., K] becomes [batch..., M, K].
 Tensor with_batch_first(const Tensor& x) {
   require(x.rank() >= 3, "{} has no batch to transpose", x);
-  Ints order(x.shape().size());
-  std::ranges::iota(order, 0);
+  Ints order = axis_range(0, x.rank());
   std::rotate(order.begin(), order.begin() + 1, order.end() - 1);
   return transpose(x, order);
 }

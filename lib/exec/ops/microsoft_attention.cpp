@@ -1,14 +1,14 @@
 // The attention ops that onnxruntime's optimizer fuses transformers into, as its CPU kernels compute them.
 
-#include <array>
+#include <numeric>
 
 #include "exec/arithmetic.h"
 #include "exec/layout.h"
 #include "exec/nn/attention.h"
+#include "exec/nn/loops.h"
 #include "exec/nn/matrix_product.h"
 #include "exec/nn/operands.h"
 #include "exec/nn/quantized.h"
-#include "exec/reduction.h"
 
 namespace onnxfix {
 namespace {
@@ -60,8 +60,7 @@ Outputs attend_to_projection(const Call& call, const Tensor& projection, const T
   require(sizes.size() == 3, "qkv_hidden_sizes must have 3 entries");
   std::vector<Tensor> parts = split(plus_bias(projection, call.optional(2)), -1, sizes);
   for (Tensor& part : parts) part = split_heads(part, call.attributes.get<int64_t>("num_heads"));
-  for (const int64_t i : {0, 1}) {
-    if (!past) break;
+  for (int64_t i = 0; past && i < 2; ++i) {
     const Tensor half = select(expect_shape(*past, "the past", {2, -1, -1, -1, -1}), 0, i);
     parts[1 + i] = after_past(&half, parts[1 + i]);
   }
@@ -112,7 +111,9 @@ Outputs multi_head_attention(const Call& call) {
 
 /// For each sequence, `length` successive positions from its start on.
 Tensor positions_from(const Ints& starts, int64_t length) {
-  return add(unsqueeze(Tensor::list(starts), 1), Tensor::list(axis_range(0, length)));
+  const Scratch<int64_t> steps({length});
+  std::iota(steps.data(), steps.data() + length, int64_t{0});
+  return add(unsqueeze(Tensor::list(starts), 1), steps.tensor());
 }
 
 /// Position ids have one for each token, or only the first.

@@ -7,6 +7,7 @@
 #include "exec/nn/loops.h"
 #include "exec/nn/operands.h"
 #include "exec/reduction.h"
+#include "exec/vector_math.h"
 
 namespace onnxfix {
 namespace {
@@ -55,11 +56,6 @@ Tensor scale_and_shift_channels(const Tensor& x, const Call& call) {
   return scale_and_shift(x, along_axis(call[1], "the scale", x, 1), &bias);
 }
 
-Tensor square_root(const Tensor& x) {
-  return dispatch(FloatTypes{}, x.type(),
-                  [&]<class T> { return map_elements<T>(x, [](T v) { return std::sqrt(v); }); });
-}
-
 struct Moments {
   Tensor mean, variance;
 };
@@ -83,7 +79,7 @@ Outputs batch_normalization(const Call& call, bool is_training) {
   const Moments running{parameter(3, "the mean"), parameter(4, "the variance")};
   const Moments used = is_training ? moments(x, {0, 2}) : running;
   const Tensor scale =
-      divide(parameter(1, "the scale"), square_root(add(used.variance, scalar_like(x, epsilon_of(call)))));
+      divide(parameter(1, "the scale"), vector_math::sqrt(add(used.variance, scalar_like(x, epsilon_of(call)))));
   const Tensor bias = parameter(2, "the bias");
   const Tensor y = cast(scale_and_shift(subtract(x, used.mean), scale, &bias), input.type()).reshaped(input.shape());
   if (!is_training) return y;
@@ -186,7 +182,7 @@ Outputs mean_variance_normalization(const Call& call) {
   if (axes.empty()) axes = axis_range(0, x.rank());
   const auto [mean, variance] = moments(x, axes);
   if (!call.attributes.flag("normalize_variance", true)) return subtract(x, mean);
-  return divide(subtract(x, mean), add(square_root(variance), scalar_like(x, 1e-9)));
+  return divide(subtract(x, mean), add(vector_math::sqrt(variance), scalar_like(x, 1e-9)));
 }
 
 Outputs lp_normalization(const Call& call) {
@@ -196,7 +192,7 @@ Outputs lp_normalization(const Call& call) {
   return dispatch(FloatTypes{}, x.type(), [&]<class T> {
     const Tensor powers = map_elements<T>(x, [=](T v) { return p == 1 ? std::abs(v) : v * v; });
     const Tensor sums = reduce_sum(powers, {call.attributes.get<int64_t>("axis", -1)});
-    return map_elements<T, T>(x, p == 1 ? sums : square_root(sums),
+    return map_elements<T, T>(x, p == 1 ? sums : vector_math::sqrt(sums),
                               [](T v, T norm) { return norm == 0 ? 0 : v / norm; });
   });
 }
