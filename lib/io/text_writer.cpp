@@ -83,15 +83,14 @@ struct ExactFloats : std::num_put<char> {
   using std::num_put<char>::do_put;
 
   iter_type do_put(iter_type out, std::ios_base&, char, double number) const override {
-    // libonnx's parser takes a subnormal number only if it needs no rounding, so that gets all its digits.
-    if (std::fpclassify(number) == FP_SUBNORMAL ||
-        (fits_float && std::fpclassify(static_cast<float>(number)) == FP_SUBNORMAL))
-      return fmt::format_to(out, "{:.767g}", number);
-    // A stream widens a float to double. If this was a double, a float's digits would be too few.
     const bool fits_float =
         std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
-    return fits_float && !has_doubles ? fmt::format_to(out, "{}", static_cast<float>(number))
-                                      : fmt::format_to(out, "{}", number);
+    // libonnx's parser takes a subnormal number only if it needs no rounding, so that gets all its digits.
+    const int kind = fits_float ? std::fpclassify(static_cast<float>(number)) : std::fpclassify(number);
+    if (kind == FP_SUBNORMAL) return fmt::format_to(out, "{:.767g}", number);
+    // A stream widens a float to double. If this was a double, a float's digits would be too few.
+    if (fits_float && !has_doubles) return fmt::format_to(out, "{}", static_cast<float>(number));
+    return fmt::format_to(out, "{}", number);
   }
 
   bool has_doubles = false;
