@@ -1,9 +1,10 @@
 find_package(Catch2 3 CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(onnxfix_tests ${sources})
 target_include_directories(onnxfix_tests PRIVATE .)
-target_link_libraries(onnxfix_tests PRIVATE onnxfix_pipeline onnxfix_passes Catch2::Catch2WithMain)
+target_link_libraries(onnxfix_tests PRIVATE onnxfix_pipeline onnxfix_passes Catch2::Catch2WithMain rapidcheck)
 # Tests compile in half the time, and spend theirs in the libraries.
 target_compile_options(onnxfix_tests PRIVATE -O0)
 add_test(NAME unit COMMAND onnxfix_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

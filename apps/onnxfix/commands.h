@@ -10,6 +10,8 @@ using Action = std::function<int()>;
 
 /// Each declares its options on `command`.
 Action define_repair(CLI::App& command);
+Action define_check(CLI::App& command);
+Action define_explain(CLI::App& command);
 Action define_run(CLI::App& command);
 
 }  // namespace onnxfix

@@ -46,6 +46,7 @@ void add_rule_options(CLI::App& command, Request& request) {
 void add_conversion_options(CLI::App& command, Request& request) {
   command.option_defaults()->group("Conversion");
   command.add_option("--opset", request.opset, "Convert to this opset, whatever the target's range")->type_name("N");
+  command.add_option("--ir-version", request.ir_version, "Stamp this IR version")->type_name("N");
   add_list(command, "--add-output", request.add_outputs, "Make a value an output of the model")->type_name("NAME");
   auto* external = command.add_flag_callback(
       "--external-data", [&] { request.storage = Storage::external; }, "Store the weights in OUT.data");

@@ -1,26 +1,15 @@
 #include "pipeline/repair.h"
 
-#include <chrono>
 #include <filesystem>
 
 #include "base/parallel.h"
 #include "io/staged_model.h"
-#include "ir/walk.h"
 #include "pipeline/attempt.h"
 #include "pipeline/evidence.h"
+#include "pipeline/result_of.h"
 
 namespace onnxfix {
 namespace {
-
-ModelSummary summarize(const ModelFile& file, const Model& model) {
-  ModelSummary summary{model.producer_name, model.opset(), 0, file.content().size()};
-  if (!model.producer_version.empty()) summary.producer += " " + model.producer_version;
-  for (const Graph* graph : all_graphs(model)) summary.nodes += graph->node_count();
-  for_each_literal(model, [&](const Literal& literal, const std::string&) {
-    if (literal.external) summary.bytes += literal.stored_size();
-  });
-  return summary;
-}
 
 bool is_acceptable(const Verification& verification, const Job& job) {
   if (verification.verdict == Verdict::unverified) return job.allow_unverified || !job.verify;
@@ -75,26 +64,7 @@ void run_job(const Job& job, Rules rules, Result& result) {
 }  // namespace
 
 Result repair(const Job& job, Rules rules) {
-  const auto start = std::chrono::steady_clock::now();
-  Result result{.input = job.input, .output = job.output};
-  const auto end_with = [&](Status status, const std::exception& error) {
-    result.status = status;
-    result.error = error.what();
-  };
-  try {
-    set_budget(job.budget);
-    run_job(job, rules, result);
-  } catch (const FileError& error) {
-    end_with(Status::error, error);
-  } catch (const UsageError& error) {
-    end_with(Status::error, error);
-  } catch (const std::system_error& error) {
-    end_with(Status::error, error);
-  } catch (const std::exception& error) {
-    end_with(Status::failed, error);
-  }
-  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-  return result;
+  return result_of(job, [&](Result& result) { run_job(job, rules, result); });
 }
 
 }  // namespace onnxfix

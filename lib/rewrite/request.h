@@ -32,6 +32,9 @@ struct Request {
   /// The user's test inputs, for rules that run the model. May be null.
   std::shared_ptr<const InputOptions> inputs;
 
+  /// Cleared by `check`. Otherwise a rule may run the model to learn what inference can't.
+  bool may_run = true;
+
   Strings add_outputs;
   std::optional<int64_t> opset;
   std::optional<int64_t> ir_version;

@@ -192,6 +192,9 @@ class RegionFinder {
     const auto available = [&](const Value& value) {
       const Value* theirs = visible_counterpart(value, graph);
       if (!theirs) return false;
+      const auto is_owners = [&](const Value* input) { return input && input->producer() == graph.owner(); };
+      if (graph.owner() && theirs->producer() && std::ranges::any_of(theirs->producer()->inputs(), is_owners))
+        return false;
       return std::ranges::none_of(theirs->producer() ? theirs->producer()->subgraphs() : std::vector<Graph*>{},
                                   [&](const Graph* inner) { return inner->encloses(graph); });
     };

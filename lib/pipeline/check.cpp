@@ -1,0 +1,26 @@
+#include "pipeline/check.h"
+
+#include "pipeline/attempt.h"
+#include "pipeline/result_of.h"
+
+namespace onnxfix {
+
+Result check(const Job& job, Rules rules, Severity fail_on) {
+  return result_of(job, [&](Result& result) {
+    const ModelFile file(job.input);
+    result.model = summarize(file, *file.read());
+    Request request = job.request;
+    request.may_run = false;
+    const Attempt attempt(file, rules, request);
+    result.findings = attempt.findings;
+    if (const auto complaint = attempt.gate_finding()) result.findings.push_back(*complaint);
+    for (Finding& finding : result.findings) {
+      if (std::exchange(finding.fixed, false)) finding.help = "`onnxfix IN OUT` fixes this, given the same options";
+    }
+    const auto fails = [&](const Finding& finding) { return fail_on == Severity::warning || finding.is_open_error(); };
+    result.status = std::ranges::any_of(result.findings, fails) ? Status::failed : Status::clean;
+    if (result.findings.empty()) result.verification.emplace();
+  });
+}
+
+}  // namespace onnxfix

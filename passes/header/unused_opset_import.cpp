@@ -1,0 +1,44 @@
+#include "passes/header/imports.h"
+#include "rewrite/target.h"
+
+namespace onnxfix {
+namespace {
+
+void drop_obstacles(Model& model, Rewriter& rewriter) {
+  const Target& target = target_in_force(rewriter.request);
+  const auto is_too_new = [&](const OpsetImport& entry) {
+    const auto range = target.opset_range(canonical_domain(entry.domain));
+    return range && entry.version > range->highest;
+  };
+  if (std::ranges::none_of(model.opsets.imports, is_too_new)) return;
+  std::unordered_set<std::string_view> used;
+  for (const Graph* graph : all_graphs(model)) {
+    for (const Node& node : graph->nodes()) used.insert(canonical_domain(node.op().domain));
+  }
+  for (const OpsetImport& entry : std::vector(model.opsets.imports)) {
+    // Any fix may come to need the default domain, so that one is converted, not dropped.
+    if (!is_too_new(entry) || canonical_domain(entry.domain).empty() || used.contains(entry.domain)) continue;
+    rewriter.report(model, "no node uses '{}', and {} lacks its version {}", entry.domain, target.name, entry.version)
+        .fix([&] {
+          const auto is_it = [&](const OpsetImport& other) { return other.domain == entry.domain; };
+          std::erase_if(model.opsets.imports, is_it);
+          for (Function* function : model.functions()) std::erase_if(function->opsets.imports, is_it);
+        });
+  }
+}
+
+}  // namespace
+
+extern const Rule unused_opset_import{
+    .name = "unused-opset-import",
+    .summary =
+        "A domain that no node uses is imported at a version that the runtime lacks. onnxruntime imports every "
+        "domain that it knows into the models that it saves.",
+    .symptom =
+        "ONNX Runtime only *guarantees* support for models stamped with official released onnx opset versions. Opset 5 "
+        "is under development. Current official support for domain ai.onnx.ml is till opset 4.",
+    .remedy = "Drop the import. Unused imports that do no harm stay.",
+    .phase = Phase::header,
+    .on_model = drop_obstacles};
+
+}  // namespace onnxfix
