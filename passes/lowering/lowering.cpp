@@ -14,10 +14,10 @@
 namespace onnxfix {
 
 // One line for each file of lowerings.
-#define ONNXFIX_LOWERING_FAMILIES(FAMILY)                                                                 \
-  FAMILY(experimental)                                                                                    \
-  FAMILY(standard_arithmetic) FAMILY(standard_indexing) FAMILY(standard_layers) FAMILY(standard_sampling) \
-      FAMILY(standard_signal)
+#define ONNXFIX_LOWERING_FAMILIES(FAMILY) \
+  FAMILY(experimental)                    \
+  FAMILY(standard_arithmetic)             \
+  FAMILY(standard_indexing) FAMILY(standard_layers) FAMILY(standard_sampling) FAMILY(standard_signal)
 
 #define ONNXFIX_DECLARE(family) Lowerings family##_lowerings();
 ONNXFIX_LOWERING_FAMILIES(ONNXFIX_DECLARE)

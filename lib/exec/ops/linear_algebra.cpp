@@ -34,8 +34,7 @@ Outputs mat_mul(const Call& call) { return cast(product(call[0], call[1]), call[
 
 Tensor wide_gemm(const Call& call) {
   require(call[0].rank() == 2 && call[1].rank() == 2, "A and B must have rank 2");
-  const Tensor y =
-      scaled(product(call[0], call[1], transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1));
+  Tensor y = scaled(product(call[0], call[1], transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1));
   const auto beta = call.attributes.get<float>("beta", 1);
   if (!call.has(2) || beta == 0) return y;
   return add(y, scaled(widened(expect_broadcast(call[2], y.shape())), beta));

@@ -30,7 +30,7 @@ Tensor map_lines(const Tensor& x, int64_t axis, Function function) {
 }
 
 Tensor hardmax(const Tensor& x, int64_t axis) {
-  return map_lines(x, axis, [](auto from, auto to) {
+  return map_lines(x, axis, [](const auto& from, auto to) {
     to.setZero();
     to[std::ranges::max_element(from.data(), from.data() + from.size()) - from.data()] = 1;
   });
@@ -53,14 +53,14 @@ Outputs on_trailing_axes(const Call& call) {
 }  // namespace
 
 Tensor softmax(const Tensor& x, int64_t axis) {
-  return map_lines(x, axis, [](auto from, auto to) {
+  return map_lines(x, axis, [](const auto& from, auto to) {
     to = (from - from.maxCoeff()).exp();
     to /= to.sum();
   });
 }
 
 Tensor log_softmax(const Tensor& x, int64_t axis) {
-  return map_lines(x, axis, [](auto from, auto to) {
+  return map_lines(x, axis, [](const auto& from, auto to) {
     to = from - from.maxCoeff();
     to -= std::log(to.exp().sum());
   });
