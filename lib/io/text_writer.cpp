@@ -5,6 +5,7 @@
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/message_differencer.h>
 #include <onnx/defs/printer.h>
+#include <re2/re2.h>
 
 #include <bit>
 #include <cmath>
@@ -96,16 +97,36 @@ struct ExactFloats : std::num_put<char> {
   bool has_doubles = false;
 };
 
-std::string print(const onnx::ModelProto& model, Format format, bool has_doubles) {
-  std::string text;
-  if (format == Format::onnx_text) {
-    auto* floats = new ExactFloats;  // The locale owns it.
-    floats->has_doubles = has_doubles;
-    std::ostringstream stream;
-    stream.imbue(std::locale(std::locale::classic(), floats));
-    stream << model << '\n';
-    return std::move(stream).str();
+/// libonnx prints no elements for types such as float16, although it parses them. So such a tensor passes as int32,
+/// with its type as a first, negative dim, and the text is corrected afterwards.
+void disguise_as_int32(protobuf::Message& message) {
+  auto* tensor = protobuf::DynamicCastMessage<onnx::TensorProto>(&message);
+  const auto type = static_cast<DataType>(tensor ? tensor->data_type() : 0);
+  if (!is_known(type) || !(is_narrow_float(type) || (is_integer(type) && bit_width(type) < 8))) return;
+  tensor->add_dims(-tensor->data_type());
+  std::rotate(tensor->mutable_dims()->begin(), tensor->mutable_dims()->end() - 1, tensor->mutable_dims()->end());
+  tensor->set_data_type(onnx::TensorProto::INT32);
+}
+
+std::string print_onnx_text(onnx::ModelProto model, bool has_doubles) {
+  for_each_message(model, disguise_as_int32);
+  auto* floats = new ExactFloats;  // The locale owns it.
+  floats->has_doubles = has_doubles;
+  std::ostringstream stream;
+  stream.imbue(std::locale(std::locale::classic(), floats));
+  stream << model << '\n';
+  std::string text = std::move(stream).str();
+  for (auto type = static_cast<int>(DataType::float16); is_known(static_cast<DataType>(type)); ++type) {
+    const std::string name(format_as(static_cast<DataType>(type)));
+    RE2::GlobalReplace(&text, fmt::format(R"(int32\[-{}\])", type), name);
+    RE2::GlobalReplace(&text, fmt::format(R"(int32\[-{},)", type), name + "[");
   }
+  return text;
+}
+
+std::string print(const onnx::ModelProto& model, Format format, bool has_doubles) {
+  if (format == Format::onnx_text) return print_onnx_text(model, has_doubles);
+  std::string text;
   const bool printed = format == Format::textproto
                            ? protobuf::TextFormat::PrintToString(model, &text)
                            : protobuf::json::MessageToJsonString(
