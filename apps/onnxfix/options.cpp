@@ -34,6 +34,15 @@ int64_t parse_size(const std::string& text) {
   return size;
 }
 
+Dims parse_dims(const std::string& text) {
+  Dims dims;
+  for (const std::string& word : text.empty() ? Strings{} : CLI::detail::split(text, ',')) {
+    const bool is_number = word.find_first_not_of("-0123456789") == std::string::npos;
+    dims.push_back(is_number ? Dim(parse_size(word)) : Dim::named(word));
+  }
+  return dims;
+}
+
 }  // namespace
 
 void add_rule_options(CLI::App& command, Request& request) {
@@ -47,6 +56,19 @@ void add_conversion_options(CLI::App& command, Request& request) {
   command.option_defaults()->group("Conversion");
   command.add_option("--opset", request.opset, "Convert to this opset, whatever the target's range")->type_name("N");
   command.add_option("--ir-version", request.ir_version, "Stamp this IR version")->type_name("N");
+  command
+      .add_option_function<std::string>(
+          "--precision",
+          [&](const std::string& name) { request.precision = name == "fp16" ? DataType::float16 : DataType::float32; },
+          "Convert weights and arithmetic; inputs and outputs keep their types")
+      ->check(CLI::IsMember({"fp16", "fp32"}));
+  add_assignments(command, "--set-dim", "Give a dynamic dim a fixed size",
+                  [&](const std::string& name, const std::string& size) { request.set_dims[name] = parse_size(size); })
+      ->type_name("NAME=N");
+  add_assignments(
+      command, "--set-shape", "Give an input these sizes; a name frees a fixed dim",
+      [&](const std::string& name, const std::string& dims) { request.set_shapes[name] = parse_dims(dims); })
+      ->type_name("INPUT=DIM,..");
   add_list(command, "--add-output", request.add_outputs, "Make a value an output of the model")->type_name("NAME");
   auto* external = command.add_flag_callback(
       "--external-data", [&] { request.storage = Storage::external; }, "Store the weights in OUT.data");

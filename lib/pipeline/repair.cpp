@@ -32,6 +32,9 @@ void run_job(const Job& job, Rules rules, Result& result) {
   const VerifyOptions options = job.data.load(original->graph());
   const bool has_evidence = options.test_data && !options.test_data->outputs.empty();
   Request request = job.request;
+  InputOptions inputs = options.inputs;
+  if (options.test_data) inputs.given.insert_range(options.test_data->inputs);
+  request.inputs = std::make_shared<const InputOptions>(std::move(inputs));
   request.data_file = std::filesystem::path(job.output.empty() ? job.input : job.output).filename().concat(".data");
 
   Attempt attempt(file, rules, has_evidence ? fit_to_test_data(file, rules, request, options) : request);

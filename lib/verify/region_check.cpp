@@ -43,6 +43,9 @@ RegionCheck::RegionCheck(Region region_to_check, Executor& original, std::option
     : region(std::move(region_to_check)), original_(original), tolerance_(tolerance) {
   for (const ValuePair& start : region.starts) watched.push_back(start.result);
   for (const ValuePair& end : region.ends) watched.push_back(end.result);
+  for (const auto* pairs : {&region.starts, &region.ends}) {
+    for (const ValuePair& pair : *pairs) coarsest_inside_ = coarser(coarsest_inside_, pair.original_type);
+  }
   // Only a declared conversion may loosen its own tolerance by passing through a narrower type.
   for (const Node* node : region.new_nodes) {
     const Attribute* to =
@@ -76,6 +79,43 @@ Tolerance RegionCheck::tolerance_for(std::span<const Datum> data) const {
   return tolerance_.value_or(Tolerance::of_rounding(coarsest));
 }
 
+Comparison RegionCheck::compare_ends(std::span<const Datum> ends, std::span<const Datum> expected,
+                                     const Tolerance& tolerance) const {
+  Comparison all;
+  for (size_t i = 0; i < ends.size() && !all.mismatch; ++i) {
+    ValuePair end = region.ends[i];
+    // Behind a node that was invalid, only a run shows what type the original has.
+    if (region.meaning == Meaning::converted && !is_known(end.original_type))
+      end.original_type = element_of(expected[i]);
+    const Comparison one = compare(as_original(ends[i], end), expected[i], tolerance);
+    all.max_abs_diff = std::max(all.max_abs_diff, one.max_abs_diff);
+    if (one.mismatch) all.mismatch = fmt::format("'{}' differs: {}", end.original->name, *one.mismatch);
+  }
+  return all;
+}
+
+/// Where floats were widened, the original's side gets its starts rounded, which a comparison or a cancellation
+/// magnifies. This runs the result's side on the same rounded values. Nothing if no start was widened.
+std::optional<std::vector<Datum>> RegionCheck::run_result_narrowed(std::span<const Datum> starts,
+                                                                   const Attributes& arguments) {
+  Bindings given;
+  bool widened = false;
+  for (size_t i = 0; i < region.starts.size(); ++i) {
+    const ValuePair& start = region.starts[i];
+    const DataType type = element_of(starts[i]);
+    const bool rounds = starts[i].is_tensor() && is_float(type) && epsilon(start.original_type) > epsilon(type);
+    if (rounds) given[start.result] = cast(as_original(starts[i], start).tensor(), type);
+    given.try_emplace(start.result, starts[i]);
+    widened = widened || rounds;
+  }
+  try {
+    if (!widened) return std::nullopt;
+    return original_.evaluate(std::span(watched).subspan(region.starts.size()), given, arguments);
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 RegionCheck::Outcome RegionCheck::examine(std::span<const Datum> data, const Attributes& arguments) {
   seen.clear();
   for (const Datum& datum : data) seen.push_back(type_of(datum));
@@ -89,17 +129,17 @@ RegionCheck::Outcome RegionCheck::examine(std::span<const Datum> data, const Att
   // With nothing but constants going in, this is the only case there is.
   bool telling = std::ranges::all_of(std::span(watched).first(region.starts.size()), is_fixed) &&
                  std::ranges::all_of(region.new_starts, is_fixed);
-  for (size_t i = 0; i < region.ends.size(); ++i) {
-    const ValuePair& end = region.ends[i];
-    const Comparison comparison =
-        compare(as_original(data[region.starts.size() + i], end), (*expected)[i], tolerance_for(data));
-    max_abs_diff = std::max(max_abs_diff, comparison.max_abs_diff);
-    if (comparison.mismatch) {
-      if (!mismatch) mismatch = fmt::format("'{}' differs: {}", end.original->name, *comparison.mismatch);
-      return Outcome::differs;
-    }
-    telling = telling || is_telling((*expected)[i]);
+  Comparison comparison = compare_ends(data.subspan(region.starts.size()), *expected, tolerance_for(data));
+  if (const auto again = comparison.mismatch ? run_result_narrowed(data, arguments) : std::nullopt) {
+    comparison = compare_ends(*again, *expected, tolerance_for(data));
+    original_loses_precision = true;
   }
+  max_abs_diff = std::max(max_abs_diff, comparison.max_abs_diff);
+  if (comparison.mismatch) {
+    if (!mismatch) mismatch = comparison.mismatch;
+    return Outcome::differs;
+  }
+  telling = telling || std::ranges::any_of(*expected, is_telling);
   exercised |= telling;
   if (!telling) obstacle = "its values were empty, all NaN or all the same";
   return telling ? Outcome::agrees : Outcome::agrees_trivially;

@@ -32,6 +32,8 @@ class RegionCheck {
   std::optional<std::vector<Datum>> run_original(std::span<const Datum> starts, const Attributes& arguments);
 
   bool exercised = false;
+  /// It agreed only on values that the original's narrower types can hold.
+  bool original_loses_precision = false;
   std::optional<std::string> mismatch;
   /// What last kept it from being exercised.
   std::string obstacle = "no run reached it";
@@ -40,6 +42,9 @@ class RegionCheck {
   std::vector<Type> seen;
 
  private:
+  Comparison compare_ends(std::span<const Datum> ends, std::span<const Datum> expected,
+                          const Tolerance& tolerance) const;
+  std::optional<std::vector<Datum>> run_result_narrowed(std::span<const Datum> starts, const Attributes& arguments);
   Tolerance tolerance_for(std::span<const Datum> data) const;
 
   Executor& original_;

@@ -34,6 +34,12 @@ Tolerance end_to_end_tolerance(const Model& model) {
   const auto note = [&](DataType type) { unit = bit_width(type) == 16 ? std::max(unit, epsilon(type)) : unit; };
   for_each_literal(model, [&](const Literal& literal, const std::string&) { note(literal.type); });
   for (const Value* input : model.graph().inputs()) note(input->annotation.value_or(Annotation{}).type.element);
+  for (const Graph* graph : all_graphs(model)) {
+    for (const Node& node : graph->nodes()) {
+      const Attribute* to = node.is("Cast") ? node.attributes().find("to") : nullptr;
+      if (to) note(static_cast<DataType>(value_as<int64_t>(to->value).value_or(0)));
+    }
+  }
   return unit > 0 ? Tolerance{.relative = 20 * unit, .scaled = 20 * unit} : Tolerance{.relative = 1e-3, .scaled = 1e-4};
 }
 

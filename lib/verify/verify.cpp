@@ -8,6 +8,7 @@
 
 #include "ir/cast.h"
 #include "ir/walk.h"
+#include "verify/freed_axes.h"
 #include "verify/interface.h"
 #include "verify/isolation.h"
 #include "verify/stored_outputs.h"
@@ -25,7 +26,8 @@ class Verifier {
         findings_(findings),
         options_(options),
         original_(options.inputs.seed),
-        result_(options.inputs.seed) {}
+        result_(options.inputs.seed),
+        freed_(lineage, findings, options) {}
 
   Verification run() {
     check_interface();
@@ -38,6 +40,7 @@ class Verifier {
       if (!differs() && !check.mismatch) isolation.try_above_bounds(check);
       if (!differs() && check.mismatch) blame(Verdict::differs, check.region, *check.mismatch + " (on made-up values)");
     }
+    if (!differs() && !freed_.empty()) try_freed_axes();
     conclude(matched);
     return std::move(verification_);
   }
@@ -53,6 +56,13 @@ class Verifier {
     const auto declares = [](const Finding& finding) { return finding.fixed && finding.footprint.changes_interface; };
     if (std::ranges::any_of(findings_, declares)) return;
     if (const auto change = interface_change(lineage_.original.graph(), lineage_.result.graph())) fail_whole(*change);
+  }
+
+  void try_freed_axes() {
+    const Verification other = freed_.try_other_sizes();
+    verification_.runs.append_range(other.runs);
+    verification_.notes.append_range(other.notes);
+    if (other.verdict != Verdict::equal) blame(other.verdict, freed_.findings(), other.reason);
   }
 
   void prepare_regions() {
@@ -71,7 +81,7 @@ class Verifier {
       int& firings = firings_.emplace_back();
       result_.add(probes_.emplace_back(check.region.graph, check.watched,
                                        [&](std::span<const Datum> data, const Attributes& arguments) {
-                                         if (firings++ < most_firings && !check.mismatch)
+                                         if (comparing_ && firings++ < most_firings && !check.mismatch)
                                            check.examine(data, arguments);
                                        }));
     }
@@ -118,7 +128,9 @@ class Verifier {
     InputOptions inputs = options_.inputs;
     inputs.given.insert_range(options_.test_data->inputs);
     const Graph& graph = lineage_.edited.graph();
+    comparing_ = freed_.empty();  // The data may have a size at which the original means nothing.
     const auto outputs = run_whole({make_test_inputs(graph, analysis_, {}, inputs).feed, "the test data"});
+    comparing_ = true;
     if (differs()) return false;
     if (!outputs) {
       verification_.verdict = worth_retrying_ && failed_by_fault_ ? Verdict::differs : Verdict::unverified;
@@ -164,9 +176,10 @@ class Verifier {
   void run_made_up_inputs() {
     constexpr uint64_t most_seeds = 8;
     try {
-      InputOptions inputs = options_.inputs;
+      InputOptions inputs = freed_.options_at_old_sizes();
+      Analysis& sizes = freed_.empty() ? analysis_ : freed_.analysis_at_old_sizes();
       do {
-        try_test_inputs(lineage_.edited.graph(), analysis_, inputs, 2, std::bind_front(&Verifier::try_inputs, this));
+        try_test_inputs(lineage_.edited.graph(), sizes, inputs, 2, std::bind_front(&Verifier::try_inputs, this));
       } while (++inputs.seed - options_.inputs.seed < most_seeds && wants_more_seeds());
     } catch (const UsageError&) {
       throw;
@@ -201,7 +214,11 @@ class Verifier {
       const Comparison comparison =
           compare(cast(outputs[i].tensor(), wanted.tensor().type()), wanted, options_.tolerance.value_or(tolerance));
       verification_.end_to_end_diff = std::max(verification_.end_to_end_diff.value_or(0), comparison.max_abs_diff);
-      if (comparison.mismatch && !differs()) {
+      if (comparison.mismatch && std::ranges::any_of(checks_, &RegionCheck::original_loses_precision)) {
+        const std::string note =
+            "the original overflows or loses precision in its narrower types, so the outputs differ";
+        if (!std::ranges::contains(verification_.notes, note)) verification_.notes.push_back(note);
+      } else if (comparison.mismatch && !differs()) {
         fail_whole(fmt::format("the output '{}' differs: {}", lineage_.original.graph().outputs()[i]->name,
                                *comparison.mismatch));
       }
@@ -265,6 +282,8 @@ class Verifier {
   const VerifyOptions& options_;
   Executor original_;
   Executor result_;
+  FreedAxes freed_;
+  bool comparing_ = true;
   std::deque<RegionCheck> checks_;
   std::deque<Probe> probes_;
   std::deque<int> firings_;

@@ -241,6 +241,8 @@ void Retyping::cast_back(Value& value) {
     if (first_output && !value.is_input()) std::swap(value.name, back->name);
     use.node->set_input(use.index, back);
   }
+  if (back && value.uses().size() == 1 && value.producer() && value.producer()->subgraphs().empty())
+    value.hand_over_to(*back);
 }
 
 void Retyping::apply() {

@@ -1,0 +1,148 @@
+#include "verify/freed_axes.h"
+
+#include <set>
+
+#include "exec/executor.h"
+#include "exec/layout.h"
+#include "ir/walk.h"
+#include "verify/stored_outputs.h"
+
+namespace onnxfix {
+namespace {
+
+constexpr int64_t samples_in_batch = 3;
+
+/// Compares an output for the batch with that for one sample. It has grown on the axis that holds the samples.
+Comparison compare_sample(const Datum& batch, const Datum& single, int64_t index, const Tolerance& tolerance) {
+  if (batch.is_sequence() && single.is_sequence()) {
+    const auto& all = batch.sequence().items;
+    const auto& own = single.sequence().items;
+    const bool item_per_sample = all.size() == own.size() * samples_in_batch;
+    if (!item_per_sample && all.size() != own.size()) return compare(batch, single, tolerance);
+    for (size_t i = 0; i < own.size(); ++i) {
+      Comparison item = item_per_sample ? compare(all[static_cast<size_t>(index) * own.size() + i], own[i], tolerance)
+                                        : compare_sample(all[i], own[i], index, tolerance);
+      if (item.mismatch) return item;
+    }
+    return {};
+  }
+  const int64_t rank =
+      batch.is_tensor() && single.is_tensor() ? std::min(batch.tensor().rank(), single.tensor().rank()) : 0;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    const int64_t size = single.tensor().dim(axis);
+    if (size == 0 || batch.tensor().dim(axis) != size * samples_in_batch) continue;
+    return compare(slice(batch.tensor(), axis, index * size, (index + 1) * size), single, tolerance);
+  }
+  return compare(batch, single, tolerance);
+}
+
+}  // namespace
+
+FreedAxes::FreedAxes(const Lineage& lineage, std::span<const Finding> findings, const VerifyOptions& options)
+    : lineage_(lineage), options_(options), inputs_(options.inputs) {
+  for (size_t i = 0; i < findings.size(); ++i) {
+    if (!findings[i].fixed) continue;
+    axes_.append_range(findings[i].footprint.freed);
+    if (!findings[i].footprint.freed.empty()) findings_.push_back(i);
+    original_is_reference_ = original_is_reference_ && findings[i].meaning == Meaning::preserved;
+  }
+  for (const FreedAxis& freed : axes_) {
+    inputs_.dims.erase(freed.symbol);
+    inputs_.given.erase(freed.input);
+  }
+  if (!empty()) assume_sizes(at_old_sizes_, "", 0);
+}
+
+/// The axes of this name get the size, and the other freed ones their old size.
+void FreedAxes::assume_sizes(Analysis& analysis, const std::string& symbol, int64_t size) const {
+  for (const Value* input : required_inputs(lineage_.edited.graph())) {
+    Type type = analysis.type(*input);
+    for (const FreedAxis& freed : axes_) {
+      if (freed.input == input->name) type.dims.value().at(freed.axis) = freed.symbol == symbol ? size : freed.size;
+    }
+    analysis.assume(*input, {type});
+  }
+}
+
+Feed FreedAxes::sample(const Feed& batch, const std::string& symbol, int64_t index) const {
+  Feed feed = batch;
+  for (const FreedAxis& freed : axes_) {
+    if (freed.symbol != symbol) continue;
+    Datum& datum = feed.at(freed.input);
+    const auto axis = static_cast<int64_t>(freed.axis);
+    datum = slice(datum.tensor(), axis, index * freed.size, (index + 1) * freed.size);
+  }
+  return feed;
+}
+
+std::vector<Datum> FreedAxes::run_single(const Feed& feed) const {
+  const bool same_outputs = lineage_.original.graph().outputs().size() == lineage_.result.graph().outputs().size();
+  const Model& reference = original_is_reference_ && same_outputs ? lineage_.original : lineage_.result;
+  return Executor(inputs_.seed).run(reference.graph(), feed);
+}
+
+/// False if the inputs are of no use, since the model doesn't take them at the old size either.
+bool FreedAxes::try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs,
+                         Verification& verification) const {
+  const auto end_with = [&](Verdict verdict, std::string reason) {
+    verification.verdict = verdict;
+    verification.reason = std::move(reason);
+    return verdict != Verdict::unverified;
+  };
+  const std::string at = fmt::format("{} at {} on axis {}", freed.input, size, freed.axis);
+  std::vector<std::vector<Datum>> singles;
+  std::vector<Datum> outputs;
+  try {
+    for (int64_t i = 0; freed.is_batch && i < samples_in_batch; ++i)
+      singles.push_back(run_single(sample(inputs.feed, freed.symbol, i)));
+    outputs = Executor(inputs_.seed).run(lineage_.result.graph(), inputs.feed);
+  } catch (const Invalid& error) {
+    const bool samples_ran = std::ssize(singles) == samples_in_batch;
+    return end_with(samples_ran ? Verdict::differs : Verdict::unverified,
+                    fmt::format("the result fails with {}: {}", at, error.what()));
+  } catch (const Error& error) {
+    return end_with(Verdict::unverified, fmt::format("the result can't be run with {}: {}", at, error.what()));
+  }
+  verification.runs.push_back(at);
+  if (has_random_ops(lineage_.result)) {
+    verification.notes.emplace_back("the model has random ops, so a batch can't be compared with its samples");
+    singles.clear();
+  }
+  const Tolerance tolerance = options_.tolerance.value_or(end_to_end_tolerance(lineage_.result));
+  for (int64_t index = 0; const std::vector<Datum>& single : singles) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto mismatch = compare_sample(outputs[i], single[i], index, tolerance).mismatch;
+      if (!mismatch) continue;
+      return end_with(Verdict::differs,
+                      fmt::format("in a batch, the output '{}' for sample {} is not what that sample gives alone: {}",
+                                  lineage_.result.graph().outputs()[i]->name, index, *mismatch));
+    }
+    ++index;
+  }
+  return end_with(Verdict::equal, "");
+}
+
+Verification FreedAxes::try_other_sizes() {
+  Verification verification{.verdict = Verdict::equal};
+  std::set<std::string> tried;
+  for (const FreedAxis& freed : axes_) {
+    if (!tried.insert(freed.symbol).second || verification.verdict != Verdict::equal) continue;
+    const Graph& graph = lineage_.edited.graph();
+    const Value& input = **std::ranges::find(graph.inputs(), freed.input, &Value::name);
+    const auto pinned = options_.inputs.dims.find(freed.symbol);
+    const int64_t usual = pinned != options_.inputs.dims.end() ? pinned->second : 2 * freed.size;
+    const int64_t size = freed.is_batch ? samples_in_batch * freed.size
+                                        : input.annotation->type.size(static_cast<int64_t>(freed.axis)).value_or(usual);
+    Analysis analysis;
+    assume_sizes(analysis, freed.symbol, size);
+    try {
+      try_test_inputs(graph, analysis, inputs_, 1,
+                      [&](const TestInputs& inputs) { return try_size(freed, size, inputs, verification); });
+    } catch (const Error& error) {
+      return {.verdict = Verdict::unverified, .reason = fmt::format("no input could be made: {}", error.what())};
+    }
+  }
+  return verification;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,64 @@
+#include "base/text.h"
+#include "passes/types/half_precision.h"
+#include "passes/types/retyping.h"
+
+namespace onnxfix {
+namespace {
+
+using enum DataType;
+
+/// Says whether the model changed.
+bool widen(Model& model, DataType narrow, Rewriter& rewriter) {
+  if (inline_calls_with(narrow, rewriter)) return true;
+  std::vector<Node*> nodes = nodes_within(model.graph());
+  std::erase_if(nodes, [](const Node* node) { return node->is("QuantizeLinear"); });  // It would round otherwise.
+  Retyping retyping(rewriter, narrow, float32, nodes);
+  return !retyping.empty() &&
+         rewriter.report(model, "{} moved from {} to float", counted(retyping.nodes().size(), "node"), narrow).fix([&] {
+           retyping.apply();
+         });
+}
+
+void narrow(Model& model, Rewriter& rewriter) {
+  if (inline_calls_with(float32, rewriter)) return;
+  const HalfChoice choice = choose_for_half(rewriter);
+  if (!choice.failure.empty()) {
+    rewriter.report(model, "it can't be run, so nothing shows which nodes are safe in float16: {}", choice.failure)
+        .error()
+        .help("give inputs on which it runs, with --test-data, --input or --test-dim");
+    return;
+  }
+  std::string kept;
+  for (const auto& [reason, nodes] : choice.kept) {
+    kept += fmt::format("; kept {} in float for {}, first {}", nodes.size(), reason, label(*nodes.front()));
+  }
+  Retyping retyping(rewriter, float32, float16, choice.nodes);
+  if (retyping.empty()) return;
+  rewriter.report(model, "{} moved from float to float16{}", counted(retyping.nodes().size(), "node"), kept).fix([&] {
+    retyping.apply();
+  });
+}
+
+void convert_precision(Model& model, Rewriter& rewriter) {
+  if (widen(model, bfloat16, rewriter)) return;
+  if (rewriter.request.precision == float16)
+    narrow(model, rewriter);
+  else
+    widen(model, float16, rewriter);
+}
+
+}  // namespace
+
+extern const Rule precision{
+    .name = "precision",
+    .summary = "--precision asks for weights and arithmetic in float16 or in float32.",
+    .remedy =
+        "Convert them, with Casts at the inputs and outputs, which keep their types. Nodes that would overflow or "
+        "lose too much in float16 stay in float32. See docs/precision-and-shapes.md.",
+    .phase = Phase::conversions,
+    .severity = Severity::warning,
+    .meaning = Meaning::converted,
+    .wanted = [](const Request& request) { return request.precision.has_value(); },
+    .on_model = convert_precision};
+
+}  // namespace onnxfix

@@ -1,0 +1,142 @@
+#include "passes/types/half_precision.h"
+
+#include <unordered_set>
+
+#include "passes/types/half_trial.h"
+#include "passes/types/operand_types.h"
+#include "passes/types/retyping.h"
+
+namespace onnxfix {
+namespace {
+
+using enum DataType;
+
+/// Their results are small whatever goes in.
+bool is_bounded(const Node& node) { return is_any_of(node, {"Softmax", "Sigmoid", "Tanh", "Erf", "Sin", "Cos"}); }
+
+/// What the graph alone says. Test data can't be relied on for a full mask, an all-zero row or a long sequence.
+class Screening {
+ public:
+  explicit Screening(Analysis& analysis) : analysis_(analysis) {}
+
+  void screen(Node& node, HalfChoice& choice) {
+    const auto any_input = [&](const auto& test) { return std::ranges::any_of(node.inputs(), test); };
+    const auto is_float32 = [&](const Value* value) { return value && analysis_.element(*value) == float32; };
+    if (follows_half(node)) return;
+    const bool has_activation = any_input([&](const Value* input) { return is_activation(input); });
+    if (!has_activation && !is_bounded(node) && node.subgraphs().empty() && !is_from_bytes(node)) {
+      exact_.insert_range(node.outputs());
+    }
+    if (!has_activation || is_any_of(node, {"Shape", "Size"})) {
+      if (any_input([&](const Value* input) { return is_extreme(input); })) pass_on_extremes(node);
+      if (node.is("If") || is_from_bytes(node)) choice.nodes.push_back(&node);
+      return;
+    }
+
+    if (is_summed_square(node)) {
+      extreme_.insert(node.output());
+      choice.kept["a sum of squares"].push_back(&node);
+    } else if (any_input([&](const Value* input) { return is_extreme(input); })) {
+      pass_on_extremes(node);
+      choice.kept["a mask, an epsilon or a norm's statistics"].push_back(&node);
+    } else if (!std::ranges::any_of(node.outputs(), is_float32) ||
+               is_any_of(node, {"Floor", "Ceil", "Round", "Sign", "Mod", "TopK"})) {
+      choice.kept["a decision that rounding could flip"].push_back(&node);
+    } else if (is_movable(node)) {
+      choice.nodes.push_back(&node);
+    }
+  }
+
+ private:
+  /// The standard's ops only, and not those whose numbers are drawn or quantized.
+  static bool is_movable(const Node& node) {
+    const std::string& type = node.op().type;
+    return canonical_domain(node.op().domain).empty() && !type.contains("Quantize") && !type.starts_with("Random") &&
+           !node.is("Bernoulli");
+  }
+
+  bool is_from_bytes(const Node& node) {
+    return node.is("Cast") && node.input(0) && node.output() && analysis_.element(*node.output()) == float32 &&
+           holds_all(float16, analysis_.element(*node.input(0)));
+  }
+
+  bool follows_half(const Node& node) {
+    const auto is_half = [&](const Value* value) { return value && analysis_.element(*value) == float16; };
+    const bool computes_half = !is_any_of(node, {"Cast", "Constant"}) && std::ranges::any_of(node.outputs(), is_half);
+    const auto is_after = [&](const Value* value) { return after_half_.contains(value); };
+    const bool follows = computes_half || std::ranges::any_of(dependencies(node), is_after) ||
+                         after_half_graphs_.contains(&node.graph());
+    if (!follows) return false;
+    after_half_.insert_range(node.outputs());
+    after_half_.erase(nullptr);
+    after_half_graphs_.insert_range(node.subgraphs());
+    return true;
+  }
+
+  /// A float that depends on the model's float inputs or weight matrices. The others are made of sizes, positions
+  /// and small constants. They cost next to nothing, and must stay exact: float16 can't count past 2048.
+  bool is_activation(const Value* value) {
+    if (!value || analysis_.element(*value) != float32) return false;
+    const LiteralRef& constant = analysis_.facts(*value).constant;
+    if (!constant) return !exact_.contains(value);
+    return std::ranges::count_if(constant->shape(), [](int64_t dim) { return dim > 1; }) >= 2;
+  }
+
+  bool is_extreme(const Value* value) {
+    if (!value || analysis_.element(*value) != float32) return false;
+    if (extreme_.contains(value)) return true;
+    const Node* node = value->producer();
+    const auto fill =
+        node && node->is("ConstantOfShape") ? node->attributes().optional<LiteralRef>("value") : std::nullopt;
+    const LiteralRef constant = fill.value_or(analysis_.facts(*value).constant);
+    if (!constant) return false;
+    const auto [verdict, is_new] = survives_.try_emplace(constant);
+    if (is_new) {
+      const Tensor tensor = constant->load();
+      verdict->second = survives(tensor, float16);
+      tensor.bytes().evict();
+    }
+    return !verdict->second;
+  }
+
+  /// Up to the Softmax that takes a mask, or the division by a norm.
+  void pass_on_extremes(const Node& node) {
+    const auto is_plain = [&](const Value* input) { return is_activation(input) && !is_extreme(input); };
+    const bool scales = is_any_of(node, {"Mul", "Div"}) && std::ranges::any_of(node.inputs(), is_plain);
+    const bool hands_on =
+        node.op().type.starts_with("Reduce") ||
+        is_any_of(node, {"Add",    "Sub",  "Mul",       "Div",   "Neg",      "Sqrt",    "Reciprocal", "Pow",
+                         "Where",  "Max",  "Min",       "Cast",  "Identity", "Reshape", "Unsqueeze",  "Squeeze",
+                         "Expand", "Tile", "Transpose", "Slice", "Concat",   "Trilu",   "Pad"});
+    // A mask that is itself a float input is scaled up to the extreme.
+    const bool by_constant = std::ranges::any_of(
+        node.inputs(), [&](const Value* input) { return is_extreme(input) && analysis_.facts(*input).constant; });
+    if (hands_on && (!scales || by_constant)) extreme_.insert_range(node.outputs());
+  }
+
+  Analysis& analysis_;
+  std::unordered_set<const Value*> exact_;
+  std::unordered_set<const Value*> extreme_;
+  std::unordered_set<const Value*> after_half_;
+  std::unordered_set<const Graph*> after_half_graphs_;
+  std::unordered_map<LiteralRef, bool> survives_;
+};
+
+}  // namespace
+
+bool is_summed_square(const Node& node) {
+  const bool squares = node.is("Pow") || (node.is("Mul") && node.input(0) == node.input(1));
+  return squares && node.output() && std::ranges::any_of(node.output()->uses(), [](const Use& use) {
+           return is_any_of(*use.node, {"ReduceMean", "ReduceSum"});
+         });
+}
+
+HalfChoice choose_for_half(Rewriter& rewriter) {
+  HalfChoice choice;
+  Screening screening(rewriter.analysis);
+  for (Node* node : nodes_within(rewriter.model.graph())) screening.screen(*node, choice);
+  if (!Retyping(rewriter, float32, float16, choice.nodes).empty()) try_in_half(rewriter, choice);
+  return choice;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,31 @@
+#pragma once
+
+// Which nodes can be computed in float16.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "rewrite/rewriter.h"
+
+namespace onnxfix {
+
+constexpr double largest_half = 65504;
+
+/// A Pow, or a Mul of a value by itself, whose result is summed: the start of a norm's statistics.
+bool is_summed_square(const Node& node);
+
+struct HalfChoice {
+  /// In the order that Retyping takes.
+  std::vector<Node*> nodes;
+  /// Those that stay in float32 although they could move, by the reason.
+  std::map<std::string, std::vector<const Node*>> kept;
+  /// Why the model could not be run, if so. Nothing is chosen then.
+  std::string failure;
+};
+
+/// Judges the float32 nodes by what they are, and then by running the model on the user's and on made-up inputs.
+/// Those downstream of float16 arithmetic are in float32 on purpose, so a second choice finds nothing.
+HalfChoice choose_for_half(Rewriter& rewriter);
+
+}  // namespace onnxfix

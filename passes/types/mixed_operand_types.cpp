@@ -1,0 +1,85 @@
+#include <fmt/ranges.h>
+
+#include "passes/types/operand_types.h"
+#include "passes/types/retyping.h"
+
+namespace onnxfix {
+namespace {
+
+using enum DataType;
+
+int category(DataType type) { return is_float(type) ? 2 : is_integer(type) ? 1 : 0; }
+
+/// As PyTorch promotes: a constant scalar counts only if the tensors can't hold it.
+std::optional<DataType> common_type(const Node& node, const OperandGroup& group, Analysis& analysis) {
+  // What is put into a tensor, or only describes it, takes that tensor's type.
+  const bool first_leads = is_any_of(node, {"Pad", "Scatter", "ScatterElements", "ScatterND", "DequantizeLinear"});
+  std::optional<DataType> common = boolean;
+  std::vector<Tensor> weak;
+  for (size_t i = 0; i < group.inputs.size() && common; ++i) {
+    const auto constant = analysis.constant(*node.input(group.inputs[i]));
+    if (constant && (first_leads ? i > 0 : constant->size() == 1))
+      weak.push_back(*constant);
+    else
+      common = promote(*common, group.types[i]);
+  }
+  const bool all_weak = weak.size() == group.inputs.size();
+  for (const Tensor& constant : weak) {
+    if (!common) break;
+    const bool adopts = !all_weak && (first_leads || category(constant.type()) <= category(*common));
+    if (adopts && survives(constant, *common)) continue;
+    const bool as_float = !all_weak && constant.type() == float64 && survives(constant, float32) &&
+                          !(node.output() && expected_type(*node.output(), analysis) == float64);
+    common = promote(*common, as_float ? float32 : constant.type());
+  }
+  return common;
+}
+
+/// Types in a function are known only for one call.
+void specialise_call(Node& call, Rewriter& rewriter) {
+  const auto& conflict = rewriter.analysis.conflict(call);
+  if (!conflict || !(conflict->contains("it mixes tensor(") || conflict->contains("can't be tensor("))) return;
+  // What is wrong whatever the call is repaired within the function.
+  const auto is_faulty = [&](const Node* node) { return rewriter.analysis.conflict(*node).has_value(); };
+  if (std::ranges::any_of(nodes_within(*rewriter.model.find_function(call.op())->body), is_faulty)) return;
+  rewriter
+      .report(call, "this call's types don't suit {}, so it gets its own copy of the nodes: {}", call.op(), *conflict)
+      .fix([&] { inline_call(call, rewriter); });
+}
+
+void promote_operands(Node& node, Rewriter& rewriter) {
+  Analysis& analysis = rewriter.analysis;
+  if (analysis.conflict(node) && can_inline(node)) return specialise_call(node, rewriter);
+  for (const OperandGroup& group : faulty_groups(node, analysis)) {
+    if (!group.is_mixed() || (group.fixed_type() && !group.is_allowed())) continue;
+    const auto common = common_type(node, group, analysis);
+    if (!common || (group.is_allowed() && !group.parameter->allows(*common))) continue;
+
+    const auto expected = group.binds_output && node.output() ? expected_type(*node.output(), analysis) : std::nullopt;
+    Report report = rewriter.report(node, "{} mixes {}, which promote to {}", node.op(),
+                                    fmt::join(std::set(std::from_range, group.types), " and "), *common);
+    if (node.is("Div") && is_integer(*common) && expected && is_float(*expected)) {
+      report.help("its result is used as a float, so the source may have meant true division")
+          .guess(2, [&](size_t choice) { cast_group(node, group, choice == 0 ? *expected : *common, rewriter); });
+    } else {
+      report.fix([&] { cast_group(node, group, *common, rewriter); });
+    }
+    return;
+  }
+}
+
+}  // namespace
+
+extern const Rule mixed_operand_types{
+    .name = "mixed-operand-types",
+    .summary =
+        "Operands that must have one element type have several: the source framework promoted them, and the "
+        "exporter wrote no Cast.",
+    .symptom = "Type parameter (T) of Optype (Mul) bound to different types (tensor(float) and tensor(int64) in node",
+    .remedy =
+        "Cast them as PyTorch would: bool < integer < float, and the wider wins. A constant scalar takes the "
+        "tensor's type if it fits. A Div of integers whose result is used as a float is only a guess.",
+    .meaning = Meaning::supplied,
+    .on_node = promote_operands};
+
+}  // namespace onnxfix
