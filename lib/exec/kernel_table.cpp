@@ -20,6 +20,7 @@ namespace onnxfix {
   FAMILY(gather)                    \
   FAMILY(linear_algebra)            \
   FAMILY(logic)                     \
+  FAMILY(loss)                      \
   FAMILY(microsoft_attention)       \
   FAMILY(microsoft_gelu)            \
   FAMILY(microsoft_quantization)    \

@@ -206,6 +206,8 @@ bool has_lowering(const OpName& op) { return find_lowering(op) != nullptr; }
 Operands draw_lowering(Sketch& s) {
   const Draw lowering = find_lowering(s.original.op());
   if (!lowering) s.decline("onnxfix can't write {} in other ops", s.original.op());
+  // Lowerings count on Max, Min and Sum to broadcast.
+  s.written_for = std::max<int64_t>(s.opset(), 8);
   return lowering(s);
 }
 

@@ -1,6 +1,7 @@
 // Layers that older opsets lack. The standard has bodies for some, but these are the spellings that exporters use,
 // and so the ones that runtimes fuse again.
 
+#include <cmath>
 #include <numbers>
 
 #include "ir/cast.h"
@@ -138,26 +139,43 @@ Operands col2im(Sketch& s) {
       s("Reshape", {planes, concatenated(s, {slice_of(s, s("Shape", {x}), 0, 0, 1), s.ints({-1}), s.ints(image)}, 0)})};
 }
 
-Operands dequantize_linear(Sketch& s) {
-  Value &x = s.input(0), &scale = s.input(1);
+/// A scale or a zero point as floats, in a shape that broadcasts against the data.
+Value& quantization_parameter(Sketch& s, size_t input) {
+  Value &x = s.input(0), &scale = s.input(1), &parameter = s.cast(s.input(input), float32);
   const auto block = s.attributes.get<int64_t>("block_size", 0);
-  // The parameter in a shape that broadcasts against the data.
-  const auto aligned = [&](Value& parameter) -> Value& {
-    Value& wide = s.cast(parameter, float32);
-    if (s.rank(scale) == 0 || (block == 0 && s.analysis().type(scale).size(0) == 1)) return wide;
-    const int64_t axis = checked_axis(s.attributes.get<int64_t>("axis", 1), s.rank(x));
-    if (block == 0) {
-      Ints shape(s.rank(x) - axis, 1);
-      shape[0] = -1;
-      return s("Reshape", {wide, s.ints(shape)});
-    }
-    Value& positions = s("Range", {s.scalar(int64, 0), length_of(s, x, axis), s.scalar(int64, 1)});
-    return s("Gather", {wide, s("Div", {positions, s.constant(Tensor::scalar(block))})}, {{"axis", axis}});
-  };
-  Value* centred = &s.cast(x, float32);
-  if (s.optional_input(2)) centred = &s("Sub", {centred, aligned(s.input(2))});
+  if (s.rank(scale) == 0) return parameter;
+  if (block == 0 && s.analysis().type(scale).size(0) == 1) return s("Reshape", {parameter, s.ints({})});
+  const int64_t axis = checked_axis(s.attributes.get<int64_t>("axis", 1), s.rank(x));
+  if (block == 0) {
+    Ints shape(s.rank(x) - axis, 1);
+    shape[0] = -1;
+    return s("Reshape", {parameter, s.ints(shape)});
+  }
+  Value& positions = s("Range", {s.scalar(int64, 0), length_of(s, x, axis), s.scalar(int64, 1)});
+  return s("Gather", {parameter, s("Div", {positions, s.constant(Tensor::scalar(block))})}, {{"axis", axis}});
+}
+
+DataType output_type(Sketch& s, DataType usual) {
   const auto type = static_cast<DataType>(s.attributes.get<int64_t>("output_dtype", 0));
-  return {s.cast(s("Mul", {centred, aligned(scale)}), is_known(type) ? type : s.element(scale))};
+  return is_known(type) ? type : usual;
+}
+
+Operands dequantize_linear(Sketch& s) {
+  Value* centred = &s.cast(s.input(0), float32);
+  if (s.optional_input(2)) centred = &s("Sub", {centred, quantization_parameter(s, 2)});
+  return {s.cast(s("Mul", {centred, quantization_parameter(s, 1)}), output_type(s, s.element(s.input(1))))};
+}
+
+Operands quantize_linear(Sketch& s) {
+  const DataType type = output_type(s, s.optional_input(2) ? s.element(s.input(2)) : uint8);
+  if (!is_integer(type) || s.element(s.input(1)) != float32 || s.attributes.flag("precision")) {
+    s.decline("it doesn't go from float to integers");
+  }
+  Value* steps = &s("Round", {s("Div", {s.cast(s.input(0), float32), quantization_parameter(s, 1)})});
+  if (s.optional_input(2)) steps = &s("Add", {steps, quantization_parameter(s, 2)});
+  const float count = std::exp2(static_cast<float>(bit_width(type))), least = is_unsigned(type) ? 0 : -count / 2;
+  Value& clipped = s("Min", {s("Max", {steps, s.scalar(float32, least)}), s.scalar(float32, least + count - 1)});
+  return {s.cast(clipped, type)};
 }
 
 }  // namespace
@@ -171,6 +189,7 @@ Lowerings standard_layers_lowerings() {
       {"GroupNormalization", group_normalization},
       {"LayerNormalization", normalization},
       {"LpPool", lp_pool},
+      {"QuantizeLinear", quantize_linear},
       {"RMSNormalization", normalization},
   };
 }

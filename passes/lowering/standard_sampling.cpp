@@ -1,4 +1,4 @@
-// GridSample and Resize, as the elements that they read and their weights.
+// GridSample and Resize, as the elements that they read and their weights, and AffineGrid.
 
 #include "exec/kernel_table.h"
 #include "ir/cast.h"
@@ -109,6 +109,34 @@ class GridSampler {
 
 Operands grid_sample(Sketch& s) { return {GridSampler(s).sample()}; }
 
+/// Each axis adds its column of the matrix, times its coordinates from -1 to 1.
+Operands affine_grid(Sketch& s) {
+  Value& theta = s.input(0);
+  const DataType type = s.element(theta);
+  const int64_t rank = s.size(s.input(1), 0) - 2;
+  require(rank == 2 || rank == 3, "its size must have 4 or 5 entries");
+  const auto column = [&](int64_t i) -> Value& {
+    Value& entries = s("Gather", {theta, s.constant(Tensor::scalar(i))}, {{"axis", 2}});
+    return s("Unsqueeze", {entries}, {{"axes", counting(1, rank + 1)}});
+  };
+  Value* grid = &column(rank);
+  for (int64_t i = 0; i < rank; ++i) {
+    Value& length = s("Gather", {s.input(1), s.constant(Tensor::scalar(rank + 1 - i))});
+    Value& doubled = s("Range", {s.scalar(int64, 0), s("Add", {length, length}), s.scalar(int64, 2)});
+    Value *numerators = &s.cast(doubled, type), *denominator = &s.cast(length, type);
+    Value& one = s.scalar(type, 1);
+    if (s.attributes.flag("align_corners")) {
+      denominator = &s("Max", {s("Sub", {denominator, one}), one});
+    } else {
+      numerators = &s("Add", {numerators, one});
+    }
+    Value& line =
+        s("Unsqueeze", {s("Sub", {s("Div", {numerators, denominator}), one})}, {{"axes", counting(1, i + 2)}});
+    grid = &s("Add", {grid, s("Mul", {line, column(i)})});
+  }
+  return {grid};
+}
+
 /// What the node does to the rows of a matrix if they lie along its `position`th resized axis.
 Tensor resized_rows(Sketch& s, const Tensor& matrix, size_t position) {
   const bool by_sizes = s.optional_input(3) && s.size(s.input(3), 0) > 0;
@@ -158,6 +186,8 @@ Operands resize(Sketch& s) {
 
 }  // namespace
 
-Lowerings standard_sampling_lowerings() { return {{"GridSample", grid_sample}, {"Resize", resize}}; }
+Lowerings standard_sampling_lowerings() {
+  return {{"AffineGrid", affine_grid}, {"GridSample", grid_sample}, {"Resize", resize}};
+}
 
 }  // namespace onnxfix

@@ -73,6 +73,7 @@ bool inline_functions(const OpsetChange& change, int64_t opset, Rewriter& rewrit
         rewriter.model.erase_function(*function);
       });
     }
+    size_t calls_left = calls[function].size();
     for (Node* call : calls[function]) {
       if (call->is_erased() || call->graph().function() || rewriter.analysis.conflict(*call)) continue;
       changed |= rewriter.report(*call, "{} is inlined, since its conversion depends on the call", call->op()).fix([&] {
@@ -82,6 +83,7 @@ bool inline_functions(const OpsetChange& change, int64_t opset, Rewriter& rewrit
         Emitter emit = rewriter.before(*call);
         const Attributes arguments = function->arguments(call->attributes());
         rewriter.replace(*call, inline_graph(*function->body, call->inputs(), &arguments, emit));
+        if (--calls_left == 0) rewriter.model.erase_function(*function);
       });
     }
   }

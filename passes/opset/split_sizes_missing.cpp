@@ -4,13 +4,15 @@ namespace onnxfix {
 namespace {
 
 void count_outputs(Node& node, Rewriter& rewriter) {
-  if (node.opset() < 18 || node.outputs().empty()) return;
+  if (node.opset() < 18 || !node.input(0) || node.outputs().empty()) return;
   const bool has_sizes = node.input(1) || node.attributes().has("split");
   const auto count = std::ssize(node.outputs());
   if (!has_sizes && !node.attributes().has("num_outputs")) {
-    rewriter.report(node, "Split has neither 'split' nor 'num_outputs', and {} outputs", count).fix([&] {
-      node.set_attribute("num_outputs", count);
-    });
+    // No version of Split makes unequal parts without being told to.
+    const auto size = rewriter.analysis.type(*node.input(0)).size(node.attributes().get<int64_t>("axis", 0));
+    rewriter.report(node, "Split has neither 'split' nor 'num_outputs', and {} outputs", count)
+        .meaning(size.value_or(0) % count == 0 ? Meaning::preserved : Meaning::supplied)
+        .fix([&] { node.set_attribute("num_outputs", count); });
   } else if (has_sizes && node.attributes().optional<int64_t>("num_outputs") == count) {
     rewriter.report(node, "Split has 'num_outputs' as well as its sizes").fix([&] {
       node.erase_attribute("num_outputs");
