@@ -50,7 +50,9 @@ FreedAxes::FreedAxes(const Lineage& lineage, std::span<const Finding> findings, 
     inputs_.dims.erase(freed.symbol);
     inputs_.given.erase(freed.input);
   }
-  if (!empty()) assume_sizes(at_old_sizes_, "", 0);
+  if (empty()) return;
+  assume_sizes(at_old_sizes_, "", 0);
+  at_old_sizes_.refresh(lineage.edited);
 }
 
 /// The axes of this name get the size, and the other freed ones their old size.

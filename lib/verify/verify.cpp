@@ -34,7 +34,7 @@ class Verifier {
     prepare_regions();
     const bool matched = !differs() && options_.test_data && run_test_data();
     if (!differs() && !checks_.empty() && (!matched || !all_exercised())) run_made_up_inputs();
-    Isolation isolation(lineage_, analysis_, options_.inputs);
+    Isolation isolation(lineage_, comparable_analysis(), options_.inputs);
     for (RegionCheck& check : checks_) {
       if (!differs() && !check.exercised) isolation.exercise(check);
       if (!differs() && !check.mismatch) isolation.try_above_bounds(check);
@@ -51,6 +51,9 @@ class Verifier {
   bool any_fix(Meaning meaning) const {
     return std::ranges::any_of(findings_, [&](const Finding& one) { return one.fixed && one.meaning == meaning; });
   }
+
+  /// That of the edited model, at the sizes at which the original has a meaning.
+  Analysis& comparable_analysis() { return freed_.empty() ? analysis_ : freed_.analysis_at_old_sizes(); }
 
   void check_interface() {
     const auto declares = [](const Finding& finding) { return finding.fixed && finding.footprint.changes_interface; };
@@ -177,9 +180,10 @@ class Verifier {
     constexpr uint64_t most_seeds = 8;
     try {
       InputOptions inputs = freed_.options_at_old_sizes();
-      Analysis& sizes = freed_.empty() ? analysis_ : freed_.analysis_at_old_sizes();
+
       do {
-        try_test_inputs(lineage_.edited.graph(), sizes, inputs, 2, std::bind_front(&Verifier::try_inputs, this));
+        try_test_inputs(lineage_.edited.graph(), comparable_analysis(), inputs, 2,
+                        std::bind_front(&Verifier::try_inputs, this));
       } while (++inputs.seed - options_.inputs.seed < most_seeds && wants_more_seeds());
     } catch (const UsageError&) {
       throw;

@@ -33,7 +33,14 @@ void narrow(Model& model, Rewriter& rewriter) {
     kept += fmt::format("; kept {} in float for {}, first {}", nodes.size(), reason, label(*nodes.front()));
   }
   Retyping retyping(rewriter, float32, float16, choice.nodes);
-  if (retyping.empty()) return;
+  if (retyping.empty()) {
+    const auto is_half = [&](const Node* node) {
+      return node->output() && rewriter.analysis.element(*node->output()) == float16;
+    };
+    if (std::ranges::none_of(nodes_within(model.graph()), is_half))
+      rewriter.report(model, "no node can move to float16{}", kept);
+    return;
+  }
   rewriter.report(model, "{} moved from float to float16{}", counted(retyping.nodes().size(), "node"), kept).fix([&] {
     retyping.apply();
   });

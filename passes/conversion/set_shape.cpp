@@ -47,7 +47,9 @@ bool free_axes(const Change& first, const std::vector<Change>& changes, Rewriter
   const auto [input, axis] = first.place;
   Freeing freeing(rewriter, axes, *first.from.size, first.to.size ? rewriter.fresh_name("freed") : first.to.symbol);
   for (const auto& [node, reason] : freeing.blockers()) {
-    rewriter.report(*node, "axis {} of '{}' must stay {}: {}", axis, input->name, first.from, reason)
+    rewriter
+        .report(*node, "it works only if axis {} of '{}' is {}; at a larger size: {}", axis, input->name, first.from,
+                reason)
         .error()
         .help("give every input that has this dim a --set-shape, or export the model with the dim dynamic");
   }

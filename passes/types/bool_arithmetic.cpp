@@ -1,4 +1,3 @@
-#include <array>
 
 #include "passes/types/operand_types.h"
 

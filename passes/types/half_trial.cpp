@@ -71,14 +71,8 @@ class Trial {
 
   /// Why the node must stay in float32, or nothing.
   std::string_view objection(const Node& node) const {
-    const auto any_value = [&](const auto& test) {
-      return std::ranges::any_of(node.inputs(), test) || std::ranges::any_of(node.outputs(), test);
-    };
-    if (!reached_.contains(&node)) return "not reached by the test inputs";
-    if (any_value([&](const Value* value) { return largest(value) * headroom > largest_half; })) return "overflow";
-    if (any_value([&](const Value* value) { return largest(value) > 0 && largest(value) < smallest_normal_half; })) {
-      return "underflow";
-    }
+    if (!reached_.contains(&node)) return "want of inputs that reach them";
+    if (const std::string_view problem = range_problem(node); !problem.empty()) return problem;
     return imprecise_.contains(&node) ? "loss of precision" : "";
   }
 
@@ -89,7 +83,7 @@ class Trial {
     for (const Node* node : nodes | std::views::reverse) {
       double biggest = 0;
       for (const Value* input : node->inputs()) biggest = std::max(biggest, largest(input));
-      const bool is_origin = sensitive_.contains(node);
+      const bool is_origin = sensitive_.contains(node) && range_problem(*node).empty();
       if (!is_origin && !floors.contains(node)) continue;
       const double floor = is_origin ? std::max(biggest / 4, 4 * largest(node->output())) : floors[node];
       imprecise_.insert(node);
@@ -105,6 +99,16 @@ class Trial {
   double largest(const Value* value) const {
     const auto found = largest_.find(value);
     return found == largest_.end() ? 0 : found->second;
+  }
+
+  std::string_view range_problem(const Node& node) const {
+    for (const auto values : {node.inputs(), node.outputs()}) {
+      for (const Value* value : values) {
+        if (largest(value) * headroom > largest_half) return "overflow";
+        if (largest(value) > 0 && largest(value) < smallest_normal_half) return "underflow";
+      }
+    }
+    return "";
   }
 
   void note(const Value* value, const Datum& datum) {

@@ -127,8 +127,16 @@ bool compute_in_wider_type(Node& node, const OperandGroup& group, std::span<cons
       types, [&](DataType type) { return holds_all(type, narrow) && group.parameter->allows(type); });
   const Schema* cast_schema = find_schema("Cast", node.graph().opset().value_or(0));
   if (wide == types.end() || !cast_schema || !cast_schema->inputs[0].allows(narrow)) return false;
-  Retyping retyping(rewriter, narrow, *wide, std::array{&node});
-  if (retyping.empty()) return false;
+  // Floats needn't be rounded between two such nodes. Integers must wrap.
+  std::vector<Node*> chosen;
+  for (const size_t index : group.inputs) {
+    Node* source = node.input(index)->producer();
+    if (is_float(narrow) && source && source->is("Cast") && !std::ranges::contains(chosen, source))
+      chosen.push_back(source);
+  }
+  chosen.push_back(&node);
+  Retyping retyping(rewriter, narrow, *wide, chosen);
+  if (!std::ranges::contains(retyping.nodes(), &node)) return false;
   rewriter.report(node, "{} doesn't take {} at opset {}; it is computed in {}", node.op(), narrow, *node.opset(), *wide)
       .meaning(Meaning::converted)
       .fix([&] { retyping.apply(); });

@@ -65,6 +65,23 @@ TEST_CASE("a clamp that is only right at some sizes is caught") {
   for (const int64_t end : {5, 9, 100, 65536}) expect_caught(slice_of("n"), "y", end_at(end));
 }
 
+TEST_CASE("a freed batch whose samples get mixed is caught") {
+  const std::string text = model_text(R"(
+    g (float[n,6] x) => (float[n,3,2] y) <int64[3] s = {1, 2, 3}> { h = Reshape(x, s) y = Transpose<perm = [0, 2, 1]>(h) })");
+  // Each is right for one sample. The first has the right shape for any number, and the last one fails.
+  expect_caught(text, "h", [](Node& reshape, Rewriter& rewriter) {
+    Emitter emit = rewriter.before(reshape);
+    rewriter.replace(reshape, {emit("Reshape", {emit("Transpose", {reshape.input(0)}), emit.ints({-1, 2, 3})})});
+    rewriter.free({"x", 0, 1, "n", true});
+  });
+  for (const Ints& target : {Ints{1, 2, -1}, Ints{1, 2, 3}}) {
+    expect_caught(text, "h", [&](Node& reshape, Rewriter& rewriter) {
+      reshape.set_input(1, &rewriter.before(reshape).ints(target));
+      rewriter.free({"x", 0, 1, "n", true});
+    });
+  }
+}
+
 TEST_CASE("a dropped Concat input that is not empty is caught") {
   expect_caught(model_text("g (float[n] x) => (float[m] y) <float[1] c = {0}> { y = Concat<axis = 0>(x, c) }"), "y",
                 [](Node& concat, Rewriter&) { concat.set_inputs({concat.input(0)}); });
