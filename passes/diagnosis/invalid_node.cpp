@@ -82,17 +82,16 @@ void report(const Node& node, const std::string& problem, bool about_shapes, Rew
 void diagnose_nodes(Model& model, Rewriter& rewriter) {
   const std::vector<Graph*> graphs = all_graphs(model);
   std::unordered_set<const Node*> malformed;
+  std::unordered_set<const Function*> malformed_functions;
   for (const Graph* graph : graphs) {
     for (const Node& node : graph->nodes()) {
       const Problem problem = form_problem(node);
-      if (problem) malformed.insert(&node);
-      if (problem && !rewriter.has_open_error(node)) report(node, *problem, false, rewriter);
+      if (!problem) continue;
+      malformed.insert(&node);
+      if (graph->function()) malformed_functions.insert(graph->function());
+      if (!rewriter.has_open_error(node)) report(node, *problem, false, rewriter);
     }
   }
-  const auto calls_malformed_function = [&](const Node& node) {
-    const Function* called = model.find_function(node.op());
-    return called && std::ranges::any_of(malformed, [&](const Node* bad) { return bad->graph().function() == called; });
-  };
   const auto is_suspect = [&](const Value* input) { return input && rewriter.follows_open_error(*input); };
   // The types in a function vary by call, so each call answers for them.
   for (const Graph* graph : graphs_within(model.graph())) {
@@ -103,7 +102,7 @@ void diagnose_nodes(Model& model, Rewriter& rewriter) {
       const bool about_types = problem && type_problem(node, rewriter.analysis);
       // Shapes may conflict in a branch that they never take. The gate judges those.
       if (!about_types && !graph->is_main()) continue;
-      if (problem && calls_malformed_function(node)) continue;
+      if (problem && malformed_functions.contains(model.find_function(node.op()))) continue;
       if (!problem) problem = run_time_problem(node, rewriter.analysis);
       if (problem) report(node, *problem, !about_types, rewriter);
     }

@@ -61,6 +61,7 @@ std::string advice(const Node& node) {
   Strings names = op_types(node.op().domain);
   for (const Function* function : node.graph().model().functions()) names.push_back(function->name.type);
   if (const auto near = nearest(node.op().type, names)) return fmt::format("did you mean '{}'?", *near);
+  if (newest_opset(node.op().domain)) return "if it is a custom op, export it in a domain of its own";
   return "the runtime needs a library of custom ops that defines it";
 }
 

@@ -29,47 +29,25 @@ void rename_in_quantization_annotations(Extra& extra, const std::string& from, c
   extra = annotations.raw(graph.rest()).flatten();
 }
 
-class ShadowSearch {
- public:
-  explicit ShadowSearch(const std::function<void(Value&, bool)>& visit) : visit_(visit) {}
-
-  void search(const Graph& graph) {
-    const std::vector<Value*> values = defined_values(graph);
-    for (Value* value : graph.owner() ? std::span(values) : std::span<Value* const>{}) look_up(*value);
-    if (std::ranges::all_of(graph.nodes(), [](const Node& node) { return node.subgraphs().empty(); })) return;
-
-    const size_t depth = scopes_.size();
-    scopes_.emplace_back();
-    for (const Value* value : values) scopes_[depth].values.try_emplace(value->name, value);
-    for (const Node& node : graph.nodes()) {
-      scopes_[depth].current = &node;
-      for (const Graph* subgraph : node.subgraphs()) search(*subgraph);
-      scopes_[depth].passed.insert(&node);
-    }
-    scopes_.pop_back();
+/// `outer` holds the names that are in scope where the graph runs, and is the same again afterwards.
+void find_shadowing(const Graph& graph, std::unordered_set<std::string>& outer,
+                    const std::function<void(Value&)>& visit) {
+  if (!graph.owner() && !graph.may_have_subgraphs()) return;
+  const std::vector<Value*> values = defined_values(graph);
+  for (Value* value : values) {
+    if (outer.contains(value->name)) visit(*value);
   }
-
- private:
-  struct Scope {
-    std::unordered_map<std::string, const Value*> values;
-    std::unordered_set<const Node*> passed;
-    const Node* current = nullptr;
+  Strings own;
+  const auto define = [&](const Value* value) {
+    if (value && outer.insert(value->name).second) own.push_back(value->name);
   };
-
-  void look_up(Value& inner) const {
-    std::optional<bool> in_scope;
-    for (const Scope& scope : scopes_) {
-      const auto found = scope.values.find(inner.name);
-      if (found == scope.values.end()) continue;
-      const Node* producer = found->second->producer();
-      if (producer != scope.current) in_scope = in_scope == true || !producer || scope.passed.contains(producer);
-    }
-    if (in_scope) visit_(inner, *in_scope);
+  for (const Value* value : values) define(value->producer() ? nullptr : value);
+  for (const Node& node : graph.nodes()) {
+    for (const Graph* subgraph : node.subgraphs()) find_shadowing(*subgraph, outer, visit);
+    std::ranges::for_each(node.outputs(), define);
   }
-
-  const std::function<void(Value&, bool)>& visit_;
-  std::vector<Scope> scopes_;
-};
+  for (const std::string& name : own) outer.erase(name);
+}
 
 }  // namespace
 
@@ -82,9 +60,10 @@ void rename_apart(Value& value, Rewriter& rewriter, bool with_annotations) {
   }
 }
 
-void for_each_shadowing(const Model& model, const std::function<void(Value&, bool)>& visit) {
-  ShadowSearch(visit).search(model.graph());
-  for (const Function* function : model.functions()) ShadowSearch(visit).search(*function->body);
+void for_each_shadowing(const Model& model, const std::function<void(Value&)>& visit) {
+  std::unordered_set<std::string> in_scope;
+  find_shadowing(model.graph(), in_scope, visit);
+  for (const Function* function : model.functions()) find_shadowing(*function->body, in_scope, visit);
 }
 
 }  // namespace onnxfix

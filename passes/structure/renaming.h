@@ -8,8 +8,7 @@ namespace onnxfix {
 /// name, as they do its last definition, pass `with_annotations` and they follow.
 void rename_apart(Value& value, Rewriter& rewriter, bool with_annotations);
 
-/// Calls `visit` for each value of a subgraph that has the name of one in an enclosing graph. `in_scope` says
-/// whether the outer one is defined before the subgraph runs. A branch may use the names of its own node's results.
-void for_each_shadowing(const Model& model, const std::function<void(Value&, bool in_scope)>& visit);
+/// Calls `visit` for each value of a subgraph whose name an enclosing graph has defined by the time that it runs.
+void for_each_shadowing(const Model& model, const std::function<void(Value&)>& visit);
 
 }  // namespace onnxfix

@@ -5,7 +5,7 @@ namespace onnxfix {
 namespace {
 
 void rename_inner_inputs(Model& model, Rewriter& rewriter) {
-  for_each_shadowing(model, [&](Value& value, bool) {
+  for_each_shadowing(model, [&](Value& value) {
     if (value.producer()) return;
     rewriter.report(value, "'{}' hides a value of an enclosing graph", value.name).fix([&] {
       rename_apart(value, rewriter, true);

@@ -4,12 +4,11 @@ namespace onnxfix {
 namespace {
 
 void rename_inner_results(Model& model, Rewriter& rewriter) {
-  for_each_shadowing(model, [&](Value& value, bool in_scope) {
+  for_each_shadowing(model, [&](Value& value) {
     if (!value.producer()) return;
-    // The checker minds only what is in scope, but onnxruntime sorts the outer nodes in an order of its own.
-    rewriter.report(value, "an enclosing graph defines '{}' too", value.name)
-        .severity(in_scope ? Severity::error : Severity::warning)
-        .fix([&] { rename_apart(value, rewriter, true); });
+    rewriter.report(value, "an enclosing graph defines '{}' too", value.name).fix([&] {
+      rename_apart(value, rewriter, true);
+    });
   });
 }
 

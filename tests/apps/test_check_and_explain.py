@@ -78,7 +78,10 @@ def test_explain_recognizes_the_checkers_own_words(fixture):
     [
         ("graph-cycle", "graph-cycle"),
         ("invalid-model", "invalid-model"),
-        ("[ONNXRuntimeError] : 7 : INVALID_PROTOBUF : Load model from a/b.onnx failed:Protobuf parsing failed.", "not-a-model"),
+        (
+            "[ONNXRuntimeError] : 7 : INVALID_PROTOBUF : Load model from a/b.onnx failed:Protobuf parsing failed.",
+            "not-a-model",
+        ),
         ("Error: two nodes with same node name (/encoder/MatMul_3).", "duplicate-node-name"),
     ],
 )
