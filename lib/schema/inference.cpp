@@ -107,12 +107,34 @@ Type constrained_type(const Schema& schema, const Parameter& output, std::span<c
   return Type::tensor(*parse_data_type(only.substr(prefix.size(), only.size() - prefix.size() - 1)));
 }
 
+/// libonnx infers nothing for the first version of many ops, but the next one gives the same shapes.
+std::optional<Inferred> infer_as_next_version(const Schema& schema, Attributes attributes,
+                                              std::span<const Facts* const> given, size_t output_count) {
+  const Schema* next = find_schema(schema.op, 6);
+  if (!next || !has_inference(*next)) return std::nullopt;
+  std::vector<const Facts*> inputs(std::from_range, given);
+  Facts shape;
+  if (schema.op.type == "Reshape") {
+    const Tensor target = Tensor::list(attributes.get<Ints>("shape"));
+    shape = {Type::tensor(target.type(), target.shape()), Literal::of(target)};
+    inputs.push_back(&shape);
+  }
+  if (schema.op.type == "Concat") attributes.set({"axis", attributes.get<int64_t>("axis", 1)});
+  if (schema.op.type == "Pad") attributes.set({"pads", attributes.get<Ints>("paddings")});
+  const bool differs = schema.op.type == "Cast" || schema.op.type == "Tile";
+  if (differs || inputs.size() < next->min_inputs || inputs.size() > next->max_inputs) return std::nullopt;
+  return infer_outputs(*next, attributes, inputs, output_count, {});
+}
+
 }  // namespace
 
 bool has_inference(const Schema& schema) { return schema.source->has_type_and_shape_inference_function(); }
 
 Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::span<const Facts* const> inputs,
                        size_t output_count, const SubgraphInference& infer_subgraph) {
+  if (schema.since < 6 && !has_inference(schema)) {
+    if (auto inferred = infer_as_next_version(schema, attributes, inputs, output_count)) return *std::move(inferred);
+  }
   Context context(attributes, inputs, output_count, infer_subgraph);
   Inferred inferred;
   try {
