@@ -22,6 +22,7 @@ find_package(Eigen3 CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
 
+include(cmake/embed.cmake)
 include(cmake/layer.cmake)
 
 # Designated initializers leave members at their defaults on purpose.
@@ -40,6 +41,7 @@ onnxfix_layer(lib/rewrite PUBLIC onnxfix_target)
 target_compile_options(onnxfix_exec PRIVATE -fno-trapping-math)
 onnxfix_layer(lib/verify PUBLIC onnxfix_rewrite)
 onnxfix_layer(lib/report PUBLIC onnxfix_verify PRIVATE nlohmann_json::nlohmann_json)
+onnxfix_embed(onnxfix_report lib/report/html/page.html lib/report/html/page.css lib/report/html/page.js)
 onnxfix_layer(lib/pipeline PUBLIC onnxfix_report)
 onnxfix_layer(passes PUBLIC onnxfix_verify)
 # Rules spend their time in the layers above, and compile in half the time this way.

@@ -1,12 +1,5 @@
 #include "options.h"
 
-#include <unistd.h>
-
-#include <cstdlib>
-
-#include "io/staged_file.h"
-#include "report/json_report.h"
-
 namespace onnxfix {
 namespace {
 
@@ -103,25 +96,6 @@ void add_budget_options(CLI::App& command, Budget& budget) {
   command.add_option("--max-memory", budget.memory, "Limit for tensors, such as 2G (default: half of all memory)")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE");
-}
-
-void add_output_options(CLI::App& command, OutputOptions& output) {
-  command.option_defaults()->group("Output");
-  add_list(command, "--report", output.reports, "Write a JSON report")->type_name("FILE");
-  command.add_option("--format", output.format, "What to print")->check(CLI::IsMember({"text", "json"}));
-  command.add_option("--color", output.color, "When to use colour")->check(CLI::IsMember({"auto", "always", "never"}));
-  command.add_flag_callback("-q,--quiet", [&] { output.verbosity = -1; }, "Print only what went wrong");
-  command.add_flag_callback("-v,--verbose", [&] { output.verbosity = 1; }, "Print every finding");
-}
-
-TextStyle OutputOptions::style() const {
-  const char* no_color = std::getenv("NO_COLOR");
-  return {color == "always" || (color == "auto" && ::isatty(STDOUT_FILENO) && !(no_color && *no_color)), verbosity};
-}
-
-void OutputOptions::publish(const Result& result) const {
-  fmt::print("{}", format == "json" ? json_report(result) : text_report(result, style()));
-  for (const std::string& path : reports) write_file(path, json_report(result));
 }
 
 }  // namespace onnxfix

@@ -34,6 +34,9 @@ Action define_repair(CLI::App& command) {
       throw UsageError("expected IN and OUT, or IN with --in-place or --dry-run; see onnxfix --help");
     }
     if (options->dry_run) job.output.clear();
+    options->output.show_diff = options->dry_run;
+    options->output.protect({job.input, job.output});
+    job.diff = options->output.needs_diff();
     const Result result = repair(job, all_rules());
     options->output.publish(result);
     return exit_code(result.status);

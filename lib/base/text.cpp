@@ -52,7 +52,11 @@ std::string printable(std::string_view text) {
   std::string result;
   for (size_t i = 1; i + 1 < escaped.size(); ++i) {
     if (escaped[i] == '\\' && (escaped[i + 1] == '\\' || escaped[i + 1] == '"')) ++i;
-    result += escaped[i];
+    // CI runners obey "##[" and "##vso[" anywhere in a line of the log, and "::" at its start.
+    const bool is_command = escaped[i] == '[' ? result.ends_with("##") || result.ends_with("##vso")
+                                              : escaped[i] == ':' && escaped[i + 1] == ':' &&
+                                                    result.find_first_not_of(' ') == std::string::npos;
+    is_command ? result += fmt::format("\\x{:02x}", escaped[i]) : result += escaped[i];
   }
   return result;
 }

@@ -36,6 +36,8 @@ struct Job {
   bool partial = false;
   bool verify = true;
   bool allow_unverified = false;
+  /// Put the changes in the result.
+  bool diff = false;
 };
 
 }  // namespace onnxfix

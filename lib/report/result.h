@@ -1,9 +1,11 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
+#include "report/diff.h"
 #include "rewrite/finding.h"
 #include "verify/verification.h"
 
@@ -44,6 +46,13 @@ struct Result {
   std::optional<Verification> verification;
   bool written = false;
   double seconds = 0;
+  /// The second model of `onnxfix diff`, where `clean` means that they are the same and `failed` that they differ.
+  std::string compared_with;
+  /// Only if some report shows it.
+  std::optional<Diff> diff;
 };
+
+/// The worst of them.
+int exit_code(std::span<const Result> results);
 
 }  // namespace onnxfix

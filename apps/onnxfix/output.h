@@ -1,0 +1,37 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "report/report.h"
+
+namespace onnxfix {
+
+/// What to print, and which reports to write.
+struct OutputOptions {
+  std::vector<std::string> reports;
+  ReportFormat format = ReportFormat::text;
+  std::string color = "auto";
+  int verbosity = 0;
+  /// Set by the commands whose point is the diff.
+  bool show_diff = false;
+
+  TextStyle style() const;
+  /// Whether anything will show a diff, so that it is worth working out.
+  bool needs_diff() const;
+  /// Throws UsageError if a report would replace one of these files: a model can be a .json or .txt file too.
+  void protect(const std::vector<std::string>& models) const;
+
+  /// Prints the report, and writes the report files.
+  void publish(const Result& result) const;
+  void publish(std::span<const Result> results) const;
+  /// Only the files, for a caller that prints as it goes.
+  void write_reports(std::span<const Result> results) const;
+};
+
+/// --report --format --color -q -v
+void add_output_options(CLI::App& command, OutputOptions& output);
+
+}  // namespace onnxfix

@@ -1,0 +1,11 @@
+# onnxfix_embed(TARGET FILES...) lets the target's sources #include "embedded/<file name>" as a string literal.
+function(onnxfix_embed target)
+  set(folder ${PROJECT_BINARY_DIR}/generated/${target})
+  foreach(path ${ARGN})
+    cmake_path(GET path FILENAME name)
+    file(READ ${path} content)
+    file(CONFIGURE OUTPUT ${folder}/embedded/${name} CONTENT "R\"embedded(@content@)embedded\"\n" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  endforeach()
+  target_include_directories(${target} PRIVATE ${folder})
+endfunction()
