@@ -21,8 +21,10 @@ find_package(OpenMP REQUIRED)
 find_package(Eigen3 CONFIG REQUIRED)
 find_package(re2 CONFIG REQUIRED)
 find_package(libzip CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)
 
 include(cmake/embed.cmake)
+include(cmake/embed_targets.cmake)
 include(cmake/layer.cmake)
 
 # Designated initializers leave members at their defaults on purpose.
@@ -35,7 +37,8 @@ onnxfix_layer(lib/io PUBLIC onnxfix_ir PRIVATE ${libonnx} libzip::zip re2::re2)
 onnxfix_layer(lib/schema PUBLIC onnxfix_io PRIVATE ${libonnx})
 onnxfix_layer(lib/exec PUBLIC onnxfix_schema PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX Eigen3::Eigen re2::re2)
 onnxfix_layer(lib/analysis PUBLIC onnxfix_exec)
-onnxfix_layer(lib/target PUBLIC onnxfix_analysis)
+onnxfix_layer(lib/target PUBLIC onnxfix_analysis PRIVATE tomlplusplus::tomlplusplus)
+onnxfix_embed_targets(onnxfix_target)
 onnxfix_layer(lib/rewrite PUBLIC onnxfix_target)
 # Nothing reads the floating-point flags, and keeping them exact stops loops with a condition from vectorizing.
 target_compile_options(onnxfix_exec PRIVATE -fno-trapping-math)

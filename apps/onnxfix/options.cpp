@@ -1,5 +1,8 @@
 #include "options.h"
 
+#include "passes/rules.h"
+#include "target/target_file.h"
+
 namespace onnxfix {
 namespace {
 
@@ -36,6 +39,28 @@ Dims parse_dims(const std::string& text) {
   return dims;
 }
 
+void add_target_options(CLI::App& command, Request& request) {
+  const auto set_target = [&](const std::string& name) {
+    Strings rules;
+    for (const Rule* rule : all_rules()) rules.emplace_back(rule->name);
+    request.target = std::make_shared<const Target>(load_target(name, rules));
+  };
+  const auto set_without = [&](const Strings& names) {
+    Target lacking;
+    for (const std::string& name : names) add_lack(lacking, name);
+    request.without = lacking.lacked_ops;
+    for (const DataType type : lacking.lacked_types) request.without.emplace_back(format_as(type));
+  };
+  command
+      .add_option_function<std::string>("--target", set_target,
+                                        "onnxruntime[@VERSION], opencv, tinygrad, portable, onnx, or a .toml file")
+      ->type_name("NAME|FILE");
+  command.add_option_function<Strings>("--without", set_without, "Do without these ops or element types")
+      ->allow_extra_args(false)
+      ->delimiter(',')
+      ->type_name("OP_OR_TYPE,..");
+}
+
 }  // namespace
 
 void add_rule_options(CLI::App& command, Request& request) {
@@ -62,6 +87,7 @@ void add_conversion_options(CLI::App& command, Request& request) {
       command, "--set-shape", "Give an input these sizes; a name frees a fixed dim",
       [&](const std::string& name, const std::string& dims) { request.set_shapes[name] = parse_dims(dims); })
       ->type_name("INPUT=DIM,..");
+  add_target_options(command, request);
   add_list(command, "--add-output", request.add_outputs, "Make a value an output of the model")->type_name("NAME");
   auto* external = command.add_flag_callback(
       "--external-data", [&] { request.storage = Storage::external; }, "Store the weights in OUT.data");

@@ -36,6 +36,9 @@ struct Target {
   Strings rules;
   /// Null unless it lists all that it can run.
   std::shared_ptr<const Kernels> kernels;
+  /// What it does for a node that it has no kernel for.
+  bool float16_runs_as_float = false;
+  bool expands_function_bodies = false;
 
   /// Nothing if it sets no limits for the domain.
   std::optional<OpsetRange> opset_range(std::string_view domain = "") const {
@@ -45,7 +48,7 @@ struct Target {
   bool needs(std::string_view rule) const { return std::ranges::contains(rules, rule); }
 };
 
-/// The newest onnxruntime.
+/// onnxruntime, at the version that the tests use.
 const Target& default_target();
 
 }  // namespace onnxfix

@@ -3,30 +3,29 @@
 #include <limits>
 
 #include "ir/cast.h"
-#include "passes/lowering/sketch.h"
+#include "passes/lowering/shorthand.h"
 
 namespace onnxfix {
 namespace {
 
-Value& times(Sketch& s, Value& x, std::string_view attribute) {
-  const float factor = s.attributes.get<float>(attribute, 1);
-  return factor == 1 ? x : s("Mul", {x, s.like(x, factor)});
+Value& scaled(Sketch& s, Value& x, std::string_view attribute) {
+  return times(s, x, s.attributes.get<float>(attribute, 1));
 }
 
 Operands affine(Sketch& s) {
   Value& x = s.input(0);
-  return {s("Add", {times(s, x, "alpha"), s.like(x, s.attributes.get<float>("beta", 0))})};
+  return {s("Add", {scaled(s, x, "alpha"), s.like(x, s.attributes.get<float>("beta", 0))})};
 }
 
-Operands scale(Sketch& s) { return {times(s, s.input(0), "scale")}; }
-Operands scaled_tanh(Sketch& s) { return {times(s, s("Tanh", {times(s, s.input(0), "beta")}), "alpha")}; }
-Operands parametric_softplus(Sketch& s) { return {times(s, s("Softplus", {times(s, s.input(0), "beta")}), "alpha")}; }
+Operands scale(Sketch& s) { return {scaled(s, s.input(0), "scale")}; }
+Operands scaled_tanh(Sketch& s) { return {scaled(s, s("Tanh", {scaled(s, s.input(0), "beta")}), "alpha")}; }
+Operands parametric_softplus(Sketch& s) { return {scaled(s, s("Softplus", {scaled(s, s.input(0), "beta")}), "alpha")}; }
 
 Operands image_scaler(Sketch& s) {
-  Value& scaled = times(s, s.input(0), "scale");
+  Value& y = scaled(s, s.input(0), "scale");
   const Floats bias = s.attributes.get<Floats>("bias", {});
-  if (bias.empty()) return {scaled};
-  return {s("Add", {scaled, s.constant(cast(Tensor::of({std::ssize(bias), 1, 1}, bias), s.element(scaled)))})};
+  if (bias.empty()) return {y};
+  return {s("Add", {y, s.constant(cast(Tensor::of({std::ssize(bias), 1, 1}, bias), s.element(y)))})};
 }
 
 Operands crop(Sketch& s) {

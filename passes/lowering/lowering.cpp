@@ -14,10 +14,19 @@
 namespace onnxfix {
 
 // One line for each file of lowerings.
+// clang-format off
 #define ONNXFIX_LOWERING_FAMILIES(FAMILY) \
-  FAMILY(experimental)                    \
-  FAMILY(standard_arithmetic)             \
-  FAMILY(standard_indexing) FAMILY(standard_layers) FAMILY(standard_sampling) FAMILY(standard_signal)
+  FAMILY(elementary) \
+  FAMILY(experimental) \
+  FAMILY(microsoft_attention) \
+  FAMILY(microsoft_fusions) \
+  FAMILY(microsoft_quantization) \
+  FAMILY(standard_arithmetic) \
+  FAMILY(standard_indexing) \
+  FAMILY(standard_layers) \
+  FAMILY(standard_sampling) \
+  FAMILY(standard_signal)
+// clang-format on
 
 #define ONNXFIX_DECLARE(family) Lowerings family##_lowerings();
 ONNXFIX_LOWERING_FAMILIES(ONNXFIX_DECLARE)
@@ -224,9 +233,16 @@ std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, 
 }
 
 std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis, std::optional<int64_t> opset) {
+  return redraw(node, analysis, draw_lowering, opset);
+}
+
+std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
+                                           std::optional<int64_t> opset) {
   if (!opset) opset = node.graph().opset();
   if (!opset) return std::unexpected("the default domain is not imported");
-  return draft(node, analysis, {{{"", *opset}}}, draw_lowering);
+  Opsets opsets{{{"", *opset}}};
+  if (const auto ml = node.graph().opset("ai.onnx.ml")) opsets.set("ai.onnx.ml", *ml);
+  return draft(node, analysis, opsets, drawing);
 }
 
 }  // namespace onnxfix

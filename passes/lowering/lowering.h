@@ -43,6 +43,9 @@ class Sketch;
 using Drawing = std::function<Operands(Sketch&)>;
 
 /// As `lower`, with another way to draw the node.
+std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
+                                           std::optional<int64_t> opset = std::nullopt);
+/// The same, for any versions of the domains.
 std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
                                           const Drawing& drawing);
 /// The drawing that `lower` uses.

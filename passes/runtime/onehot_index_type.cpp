@@ -1,37 +1,21 @@
-#include <array>
-
-#include "rewrite/rewriter.h"
+#include "passes/runtime/support.h"
 
 namespace onnxfix {
 namespace {
 
 using enum DataType;
 
-/// The types of indices, depth and values for which onnxruntime has a kernel.
-constexpr auto kernels = std::to_array<std::array<DataType, 3>>({
-    {int64, int64, int64},
-    {float32, int64, int64},
-    {int64, int64, string},
-    {float32, int64, string},
-    {int64, int64, float32},
-    {int32, int32, float32},
-    {int32, float32, float32},
-    {float32, float32, float32},
-    {int64, float32, int32},
-    {int64, float32, float32},
-    {int64, int32, float32},
-});
-
 void cast_indices(Node& node, Rewriter& rewriter) {
-  if (node.inputs().size() != 3 || std::ranges::contains(node.inputs(), nullptr)) return;
-  std::array<DataType, 3> types{};
-  std::ranges::transform(node.inputs(), types.begin(),
-                         [&](const Value* input) { return rewriter.analysis.element(*input); });
-  if (!std::ranges::all_of(types, is_known) || std::ranges::contains(kernels, types)) return;
-  if (!std::ranges::contains(kernels, std::array{int64, int64, types[2]})) return;
+  if (node.inputs().size() != 3 || std::ranges::contains(node.inputs(), nullptr) || !kernel_gap(node, rewriter)) return;
+  const auto type = [&](size_t index) { return rewriter.analysis.element(*node.input(index)); };
+  const Target& target = target_in_force(rewriter.request);
+  if ((type(0) == int64 && type(1) == int64) ||
+      !target.kernels->has("OneHot", *node.opset(), {{{"T1", int64}, {"T2", int64}}}))
+    return;
   rewriter
-      .report(node, "onnxruntime has no OneHot for {} indices with {} depth and {} values", types[0], types[1],
-              types[2])
+      .report(node, "{} has no OneHot for {} indices with {} depth and {} values", target.name, type(0), type(1),
+              type(2))
+      .severity(severity_for_target(rewriter.request))
       .fix([&] {
         Emitter emit = rewriter.before(node);
         for (const size_t index : {0, 1}) node.set_input(index, &emit.cast(*node.input(index), int64));

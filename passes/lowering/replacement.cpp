@@ -1,0 +1,32 @@
+#include "passes/lowering/replacement.h"
+
+#include "passes/opset/opset_change.h"
+#include "rewrite/target.h"
+
+namespace onnxfix {
+
+void fix_by_lowering(Report report, Node& node, Rewriter& rewriter, const Drawing& draw) {
+  const auto lowered = redraw(node, rewriter.analysis, draw);
+  if (lowered) {
+    report.fix([&] { lowered->replace(node, rewriter); });
+    return;
+  }
+  const Request& request = rewriter.request;
+  const int64_t newest = *newest_opset();
+  const int64_t highest = target_in_force(request).opset_range().value_or(OpsetRange{1, newest}).highest;
+  const int64_t current = std::max<int64_t>(node.graph().opset().value_or(newest), 0);
+  for (int64_t opset = current; opset++ < std::min(newest, request.opset.value_or(highest));) {
+    const auto later = redraw(node, rewriter.analysis, draw, opset);
+    if (!later) continue;
+    const OpsetChange change(rewriter, opset);
+    if (!change.obstacles().empty()) break;
+    report.fix([&] {
+      change.apply();
+      if (!node.is_erased()) later->replace(node, rewriter);
+    });
+    return;
+  }
+  report.help("it can't be written in standard ops: {}", lowered.error());
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,37 @@
+#include "passes/lowering/lowering.h"
+#include "passes/lowering/shorthand.h"
+#include "rewrite/target.h"
+
+namespace onnxfix {
+namespace {
+
+void spell_out_flattening(Node& node, Rewriter& rewriter) {
+  if (!node.input(0) || node.opset() >= 13) return;
+  const auto axis = node.attributes().get<int64_t>("axis", 1);
+  const auto rank = rewriter.analysis.type(*node.input(0)).rank();
+  if (axis == -1 || axis + 1 == rank) return;
+  const auto lowered = redraw(node, rewriter.analysis, [&](Sketch& s) {
+    Value& rows = s("Flatten", {s.input(0)}, {{"axis", s.opset() < 11 ? s.axis(s.input(0), axis) : axis}});
+    Value& y = s(node.op(), {rows}, {{"axis", int64_t{1}}});
+    return Operands{s("Reshape", {y, folded(s, s("Shape", {s.input(0)}))})};
+  });
+  if (!lowered) return;
+  rewriter.report(node, "at opset {} it works on all axes from {} on", *node.opset(), axis).fix([&] {
+    lowered->replace(node, rewriter);
+  });
+}
+
+}  // namespace
+
+extern const Rule legacy_softmax{.name = "legacy-softmax",
+                                 .summary =
+                                     "Before opset 13, Softmax works on all axes from its axis on. Runtimes that know "
+                                     "only the later meaning take one axis, and give wrong numbers without an error.",
+                                 .remedy = "Spell out Flatten, Softmax and Reshape, which both meanings agree on.",
+                                 .phase = Phase::conversions,
+                                 .severity = Severity::warning,
+                                 .wanted = [](const Request& request) { return opts_into(request, "legacy-softmax"); },
+                                 .ops = {"Hardmax", "LogSoftmax", "Softmax"},
+                                 .on_node = spell_out_flattening};
+
+}  // namespace onnxfix

@@ -1,0 +1,34 @@
+#pragma once
+
+// Whether a target can run a node.
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "rewrite/rewriter.h"
+#include "rewrite/target.h"
+#include "target/kernels.h"
+
+namespace onnxfix {
+
+/// The element types that the node gives to its op's type variables, as far as they are known.
+std::vector<Binding> bindings_of(const Node& node, Analysis& analysis);
+
+/// "Where on bool", if the target has no way to run the node. Of a call, that names the first such node within.
+std::optional<std::string> missing_kernel(const Node& node, Analysis& analysis, const Target& target);
+
+/// Whether that is worth a finding. It isn't for what another rule reports (a wrong opset, an invalid node), or in a
+/// function's body, which is judged with the types of each call.
+std::optional<std::string> kernel_gap(const Node& node, Rewriter& rewriter);
+
+/// Who does without it: "--without", or the target's name. Nothing if nobody does.
+std::optional<std::string> who_lacks(const OpName& op, const Request& request);
+std::optional<std::string> who_lacks(DataType type, const Request& request);
+
+/// What keeps a model from running is an error only if the user has named the target.
+inline Severity severity_for_target(const Request& request) {
+  return names_target(request) ? Severity::error : Severity::warning;
+}
+
+}  // namespace onnxfix
