@@ -24,7 +24,8 @@ void Value::replace_uses_with(Value& other) {
 
 void Value::hand_over_to(Value& successor) {
   successor.successor_ = nullptr;
-  if (&successor != this) successor_ = &successor;
+  // One that has handed over already lives on only as a step towards its successor.
+  if (&successor != this && !successor_) successor_ = &successor;
 }
 
 const Value& Value::latest() const {

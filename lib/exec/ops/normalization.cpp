@@ -119,13 +119,15 @@ Outputs scaled_per_group(const Call& call, int64_t groups) {
 
 Outputs instance_normalization(const Call& call) { return scaled_per_group(call, call[0].dim(1)); }
 
-Outputs group_normalization_18(const Call& call) {
-  return scaled_per_group(call, call.attributes.get<int64_t>("num_groups"));
-}
-
 Outputs group_normalization_21(const Call& call) {
   const Tensor standardized = standardize_groups(call, call.attributes.get<int64_t>("num_groups"));
   return cast(scale_and_shift_channels(standardized.reshaped(call[0].shape()), call), call[0].type());
+}
+
+/// Its parameters are per group, unless their length shows that they are written for opset 21.
+Outputs group_normalization_18(const Call& call) {
+  if (call[1].size() == call[0].dim(1)) return group_normalization_21(call);
+  return scaled_per_group(call, call.attributes.get<int64_t>("num_groups"));
 }
 
 Standardized standardize_layer(const Call& call, Center center) {
