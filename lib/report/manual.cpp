@@ -117,7 +117,7 @@ std::optional<std::string> Manual::explain(std::string_view subject) const {
     return page(find_rule(entries_, subject));
   }
   if (matches.empty()) return std::nullopt;
-  const std::string text = page(*matches.front());
+  std::string text = page(*matches.front());
   if (matches.size() == 1) return text;
   const auto others = matches | std::views::drop(1) | std::views::transform(&Rule::name);
   return text + "\n" +
