@@ -1,14 +1,25 @@
+#include <array>
+
 #include "passes/header/imports.h"
 #include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
 
+/// onnxruntime checks the versions of its private domains too, which a target's file need not list.
+std::optional<int64_t> highest_version(const Target& target, std::string_view domain) {
+  const auto range = target.opset_range(domain == "com.ms.internal.nhwc" ? "" : canonical_domain(domain));
+  if (range) return range->highest;
+  constexpr auto unversioned =
+      std::to_array<std::string_view>({"com.microsoft", "com.microsoft.nchwc", "com.microsoft.experimental",
+                                       "org.pytorch.aten", "ai.onnx.training", "ai.onnx.preview.training"});
+  return std::ranges::contains(unversioned, domain) ? std::optional<int64_t>(1) : std::nullopt;
+}
+
 void drop_obstacles(Model& model, Rewriter& rewriter) {
   const Target& target = target_in_force(rewriter.request);
   const auto is_too_new = [&](const OpsetImport& entry) {
-    const auto range = target.opset_range(canonical_domain(entry.domain));
-    return range && entry.version > range->highest;
+    return entry.version > highest_version(target, entry.domain).value_or(entry.version);
   };
   if (std::ranges::none_of(model.opsets.imports, is_too_new)) return;
   std::unordered_set<std::string_view> used;
