@@ -30,13 +30,13 @@ std::set<std::string> phrases(std::string_view text) {
   return found;
 }
 
-/// 0 unless half of the symptom is there. Of two that are, the longer says more.
+/// 0 unless half of the symptom, or a clause of it, is there. Of two that are, the longer says more.
 double resemblance(std::string_view symptom, const std::set<std::string>& message) {
   const std::set<std::string> own = phrases(symptom);
   const auto shared = std::ranges::count_if(own, [&](const std::string& phrase) { return message.contains(phrase); });
-  // A long symptom may have been pasted only in part.
-  constexpr std::ptrdiff_t a_sentence = 15;
-  if (shared == 0 || shared < std::min(std::ssize(own) / 2, a_sentence)) return 0;
+  // A long symptom may have been pasted only in part: five words in a row, or so.
+  constexpr std::ptrdiff_t a_clause = 9;
+  if (shared == 0 || shared < std::min(std::ssize(own) / 2, a_clause)) return 0;
   return static_cast<double>(shared * shared) / static_cast<double>(own.size());
 }
 

@@ -89,6 +89,11 @@ def test_explain_opens_with_the_rule(subject, rule):
     assert call("explain", subject).stdout.startswith(rule + " (")
 
 
+def test_explain_needs_only_the_start_of_a_long_message():
+    printed = call("explain", "Shape mismatch attempting to re-use buffer. {1,1,768} != {1,133,768}.").stdout
+    assert "overstated-shape" in printed
+
+
 def test_explain_says_when_it_knows_nothing():
     assert call("explain", "the printer is out of paper").returncode == 1
     misspelled = call("explain", "unsorted-node")
