@@ -17,7 +17,7 @@ extern const Rule ort_private_op{
     .summary = "onnxruntime's optimizer put an op of its own in the default domain, where the standard has none.",
     .symptom = "No Op registered for SimplifiedLayerNormalization with domain_version of 14",
     .remedy = "Write it in standard ops. onnxruntime fuses them again when it loads the model.",
-    .ops = {"LayerNormalization", "SimplifiedLayerNormalization"},
+    .ops = {"SimplifiedLayerNormalization"},
     .on_node = lower_private};
 
 }  // namespace onnxfix

@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "ir/cast.h"
-#include "passes/lowering/idioms.h"
 #include "passes/lowering/pool_window.h"
+#include "passes/lowering/shorthand.h"
 
 namespace onnxfix {
 namespace {
@@ -25,9 +25,6 @@ Operands gelu(Sketch& s) {
       s("Add", {s("Tanh", {s("Mul", {cubic, number(std::numbers::sqrt2 * std::numbers::inv_sqrtpi)})}), number(1)});
   return {s("Mul", {s("Mul", {x, number(0.5)}), gate})};
 }
-
-/// Statistics overflow in a narrow float.
-Value& widened(Sketch& s, Value& x) { return is_narrow_float(s.element(x)) ? s.cast(x, float32) : x; }
 
 /// LayerNormalization, and RMSNormalization, which subtracts no mean.
 Operands normalization(Sketch& s) {

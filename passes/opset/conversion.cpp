@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "passes/lowering/inlining.h"
 #include "passes/opset/opset_change.h"
+#include "passes/types/retyping.h"
 #include "rewrite/target.h"
 
 namespace onnxfix {
@@ -75,14 +75,13 @@ bool inline_functions(const OpsetChange& change, int64_t opset, Rewriter& rewrit
     }
     size_t calls_left = calls[function].size();
     for (Node* call : calls[function]) {
-      if (call->is_erased() || call->graph().function() || rewriter.analysis.conflict(*call)) continue;
+      if (call->is_erased() || !can_inline(*call) || rewriter.analysis.conflict(*call)) continue;
+      // Functions that call each other twice over expand exponentially.
+      constexpr size_t max_nodes = 1'000'000;
+      if (rewriter.model.node_ids() > max_nodes)
+        throw LimitExceeded("with its functions inlined, the model has more than {} nodes", max_nodes);
       changed |= rewriter.report(*call, "{} is inlined, since its conversion depends on the call", call->op()).fix([&] {
-        for (const OpsetImport& entry : function->opsets.imports) {
-          if (!rewriter.model.opset(entry.domain)) rewriter.model.opsets.set(entry.domain, entry.version);
-        }
-        Emitter emit = rewriter.before(*call);
-        const Attributes arguments = function->arguments(call->attributes());
-        rewriter.replace(*call, inline_graph(*function->body, call->inputs(), &arguments, emit));
+        inline_call(*call, rewriter);
         if (--calls_left == 0) rewriter.model.erase_function(*function);
       });
     }

@@ -9,7 +9,7 @@ from program import model_from, onnxfix, session
 
 SCAN_BODY = "body = b (float[2] s, float[2] v) => (float[2] t, float[2] o) { t = Add(s, v) o = Neg(t) }"
 
-# The name, the model's opset, the opsets that it goes to, its inputs and constants, and its nodes, which give y (and z).
+# A name, the model's opset, those that it goes to, its inputs and constants, and its nodes, which give y (and z).
 CASES = [
     ("softmax_flattens", 11, [7, 13, 21], "(float[N,3,4] x)", "y = Softmax(x)"),
     ("softmax_of_channels", 11, [13], "(float[N,3,1,1] x)", "y = LogSoftmax(x)"),
