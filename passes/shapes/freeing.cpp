@@ -79,7 +79,12 @@ void Freeing::trace(Graph& graph) {
     other_.refresh(node);
     for (Graph* subgraph : node.subgraphs()) trace(*subgraph);
     if (!node.subgraphs().empty()) other_.refresh(node);
-    if (node.output() && !old_.conflict(node)) trace(node);
+    // What fails behind a blocker says nothing new.
+    const size_t known = blockers_.size();
+    const bool is_behind =
+        std::ranges::any_of(node.inputs(), [&](const Value* input) { return input && blocked_.contains(input); });
+    if (!is_behind && node.output() && !old_.conflict(node)) trace(node);
+    if (is_behind || blockers_.size() > known) blocked_.insert_range(node.outputs());
   }
 }
 

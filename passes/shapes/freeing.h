@@ -57,6 +57,7 @@ class Freeing {
   std::map<int64_t, int64_t> outer_factors_;
   std::vector<SizeEdit> edits_;
   std::vector<Blocker> blockers_;
+  std::unordered_set<const Value*> blocked_;
 };
 
 }  // namespace onnxfix

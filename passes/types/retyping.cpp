@@ -286,6 +286,10 @@ bool holds_all(DataType wide, DataType narrow) {
 bool survives(const Tensor& constant, DataType type) {
   if (holds_all(type, constant.type())) return true;
   if (!is_float(type)) return cast(constant, type).doubles() == constant.doubles();
+  // In a weight a tiny element is noise. In a short list it may be an epsilon.
+  constexpr int64_t longest_list = 16;
+  const auto zeros = [](const Tensor& tensor) { return std::ranges::count(tensor.doubles(), 0); };
+  if (constant.size() <= longest_list && zeros(cast(constant, type)) != zeros(constant)) return false;
   const double largest = largest_magnitude(constant);
   const double smallest_normal = type == float16 ? 0x1p-14 : type == float64 ? 0 : std::numeric_limits<float>::min();
   return largest == 0 ||
