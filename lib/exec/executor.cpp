@@ -141,6 +141,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
     check_deadline();
     inputs.reserve(node.inputs().size());
     for (size_t i = 0; i < node.inputs().size(); ++i) inputs.push_back(frame.read(step.reads[i]));
+    if (adjust) adjust(node, inputs);
     std::optional<Attributes> bound;
     if (node.attributes().has_references()) bound = node.attributes().bound_to(frame.arguments);
     const Call call{node, bound ? *bound : node.attributes(), inputs, node_seed(seed_, node),
@@ -148,6 +149,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
                       return run_graph(subgraph, given, &frame, frame.arguments);
                     }};
     outputs = step.kernel ? step.kernel->kernel(call) : call_function(function_for(call), call);
+    if (adjust) adjust(node, outputs);
     for (size_t i = 0; i < step.writes.size(); ++i) {
       if (step.writes[i] == Plan::omitted) continue;
       require(i < outputs.size(), "it has no output {}", i);

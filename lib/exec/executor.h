@@ -22,6 +22,9 @@ class Executor {
   /// Called after each node, with its outputs and the seconds that it took.
   std::function<void(const Node&, std::span<const Datum>, double)> observer;
 
+  /// May change a node's inputs before it runs, and is called again for its outputs.
+  std::function<void(const Node&, std::span<Datum>)> adjust;
+
   /// Before the first run. The probe must outlive the executor.
   void add(const Probe& probe) { probes_[probe.graph].push_back(&probe); }
 

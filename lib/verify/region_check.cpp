@@ -48,6 +48,10 @@ RegionCheck::RegionCheck(Region region_to_check, Executor& original, std::option
   }
   // Only a declared conversion may loosen its own tolerance by passing through a narrower type.
   for (const Node* node : region.new_nodes) {
+    for (const Value* input : node->inputs()) {
+      const bool is_weight = region.meaning == Meaning::converted && input && input->initializer();
+      if (is_weight) coarsest_inside_ = coarser(coarsest_inside_, input->initializer()->type);
+    }
     const Attribute* to =
         region.meaning == Meaning::converted && node->is("Cast") ? node->attributes().find("to") : nullptr;
     if (to)

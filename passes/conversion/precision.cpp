@@ -20,7 +20,12 @@ bool widen(Model& model, DataType narrow, Rewriter& rewriter) {
 }
 
 void narrow(Model& model, Rewriter& rewriter) {
-  if (inline_calls_with(float32, rewriter)) return;
+  // What is left in float32 beside float16 arithmetic is so on purpose. A second run thus changes nothing.
+  const auto computes_half = [&](const Node* node) {
+    const auto is_half = [&](const Value* value) { return value && rewriter.analysis.element(*value) == float16; };
+    return !node->is("Cast") && !node->is("Constant") && std::ranges::any_of(node->outputs(), is_half);
+  };
+  if (std::ranges::any_of(nodes_within(model.graph()), computes_half) || inline_calls_with(float32, rewriter)) return;
   const HalfChoice choice = choose_for_half(rewriter);
   if (!choice.failure.empty()) {
     rewriter.report(model, "it can't be run, so nothing shows which nodes are safe in float16: {}", choice.failure)
@@ -34,11 +39,7 @@ void narrow(Model& model, Rewriter& rewriter) {
   }
   Retyping retyping(rewriter, float32, float16, choice.nodes);
   if (retyping.empty()) {
-    const auto is_half = [&](const Node* node) {
-      return node->output() && rewriter.analysis.element(*node->output()) == float16;
-    };
-    if (std::ranges::none_of(nodes_within(model.graph()), is_half))
-      rewriter.report(model, "no node can move to float16{}", kept);
+    if (!kept.empty()) rewriter.report(model, "no node can move to float16{}", kept);
     return;
   }
   rewriter.report(model, "{} moved from float to float16{}", counted(retyping.nodes().size(), "node"), kept).fix([&] {

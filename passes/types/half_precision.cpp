@@ -22,7 +22,7 @@ class Screening {
   void screen(Node& node, HalfChoice& choice) {
     const auto any_input = [&](const auto& test) { return std::ranges::any_of(node.inputs(), test); };
     const auto is_float32 = [&](const Value* value) { return value && analysis_.element(*value) == float32; };
-    if (follows_half(node)) return;
+
     const bool has_activation = any_input([&](const Value* input) { return is_activation(input); });
     if (!has_activation && !is_bounded(node) && node.subgraphs().empty() && !is_from_bytes(node)) {
       exact_.insert_range(node.outputs());
@@ -49,28 +49,17 @@ class Screening {
 
  private:
   /// The standard's ops only, and not those whose numbers are drawn or quantized.
+  /// onnxruntime has no float16 scatter that reduces, and finds that out only when it runs.
   static bool is_movable(const Node& node) {
     const std::string& type = node.op().type;
     return canonical_domain(node.op().domain).empty() && !type.contains("Quantize") && !type.starts_with("Random") &&
-           !node.is("Bernoulli");
+           !node.is("Bernoulli") &&
+           !(type.starts_with("Scatter") && node.attributes().get<std::string>("reduction", "none") != "none");
   }
 
   bool is_from_bytes(const Node& node) {
     return node.is("Cast") && node.input(0) && node.output() && analysis_.element(*node.output()) == float32 &&
            holds_all(float16, analysis_.element(*node.input(0)));
-  }
-
-  bool follows_half(const Node& node) {
-    const auto is_half = [&](const Value* value) { return value && analysis_.element(*value) == float16; };
-    const bool computes_half = !is_any_of(node, {"Cast", "Constant"}) && std::ranges::any_of(node.outputs(), is_half);
-    const auto is_after = [&](const Value* value) { return after_half_.contains(value); };
-    const bool follows = computes_half || std::ranges::any_of(dependencies(node), is_after) ||
-                         after_half_graphs_.contains(&node.graph());
-    if (!follows) return false;
-    after_half_.insert_range(node.outputs());
-    after_half_.erase(nullptr);
-    after_half_graphs_.insert_range(node.subgraphs());
-    return true;
   }
 
   /// A float that depends on the model's float inputs or weight matrices. The others are made of sizes, positions
@@ -117,8 +106,7 @@ class Screening {
   Analysis& analysis_;
   std::unordered_set<const Value*> exact_;
   std::unordered_set<const Value*> extreme_;
-  std::unordered_set<const Value*> after_half_;
-  std::unordered_set<const Graph*> after_half_graphs_;
+
   std::unordered_map<LiteralRef, bool> survives_;
 };
 

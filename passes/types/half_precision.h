@@ -25,7 +25,7 @@ struct HalfChoice {
 };
 
 /// Judges the float32 nodes by what they are, and then by running the model on the user's and on made-up inputs.
-/// Those downstream of float16 arithmetic are in float32 on purpose, so a second choice finds nothing.
+
 HalfChoice choose_for_half(Rewriter& rewriter);
 
 }  // namespace onnxfix

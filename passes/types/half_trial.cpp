@@ -4,8 +4,9 @@
 #include <ranges>
 
 #include "exec/executor.h"
-#include "ir/cast.h"
+#include "ir/half_rounding.h"
 #include "ir/magnitude.h"
+#include "passes/types/half_drift.h"
 #include "passes/types/operand_types.h"
 #include "passes/types/retyping.h"
 #include "verify/compare.h"
@@ -18,11 +19,19 @@ using enum DataType;
 
 /// Real data may well be bolder than the test inputs.
 constexpr double headroom = 4;
+constexpr int64_t enough_elements = 1024;
 constexpr double smallest_normal_half = 0x1p-14;
 /// Rounding a larger weight costs more than the node does, and its errors average out.
 constexpr int64_t largest_rounded_weight = 1 << 14;
 
 bool is_float32(const Datum& datum) { return datum.is_tensor() && datum.tensor().type() == float32; }
+
+/// A small model has few values, which may be harmless by luck, and costs little to run again.
+uint64_t seeds_for(const Model& model) {
+  size_t bytes = 0;
+  for_each_literal(model, [&](const Literal& literal, const std::string&) { bytes += literal.stored_size(); });
+  return bytes <= 4 << 20 && model.node_ids() <= 1000 ? 8 : 1;
+}
 
 class Trial {
  public:
@@ -51,8 +60,9 @@ class Trial {
       firings_.clear();
       try {
         for (const Value* input : required_inputs(graph)) note(input, inputs.feed.at(input->name));
-        whole_.run(graph, inputs.feed);
-        return ran_ = true;
+        for (const auto& [name, datum] : inputs.feed) elements_fed_ += datum.is_tensor() ? datum.tensor().size() : 1;
+        runs_.emplace_back(inputs.feed, whole_.run(graph, inputs.feed));
+        return true;
       } catch (const Error& error) {
         failure = error.what();
         return dynamic_cast<const Invalid*>(&error) == nullptr;  // Then other sizes won't help.
@@ -62,12 +72,18 @@ class Trial {
     try {
       if (!options.given.empty()) attempt(make_test_inputs(graph, rewriter_.analysis, {}, options));
       options.given.clear();
-      try_test_inputs(graph, rewriter_.analysis, options, 2, attempt);
+      elements_fed_ = 0;
+      for (uint64_t seeds = seeds_for(rewriter_.model); seeds > 0; --seeds, ++options.seed) {
+        if (elements_fed_ >= enough_elements) break;
+        try_test_inputs(graph, rewriter_.analysis, options, 2, attempt);
+      }
     } catch (const Unsupported& error) {
       failure = error.what();
     }
-    return ran_ ? "" : failure;
+    return runs_.empty() ? failure : "";
   }
+
+  std::span<const ReferenceRun> runs() const { return runs_; }
 
   /// Why the node must stay in float32, or nothing.
   std::string_view objection(const Node& node) const {
@@ -130,10 +146,10 @@ class Trial {
     if (firings_[&node]++ >= most_firings || sensitive_.contains(&node)) return;
     Bindings rounded;
     for (size_t i = 0; i < inputs; ++i) {
-      rounded[watched[i]] = is_float32(data[i]) ? cast(cast(data[i].tensor(), float16), float32) : data[i];
+      rounded[watched[i]] = is_float32(data[i]) ? rounded_to_half(data[i].tensor()) : data[i];
     }
     // Stricter than verification, which sees other values.
-    const Tolerance tolerance{.relative = 4 * epsilon(float16), .scaled = 3 * epsilon(float16)};
+    const Tolerance tolerance{.relative = 4 * epsilon(float16), .scaled = 2 * epsilon(float16)};
     try {
       const std::vector<Datum> results = single_.evaluate(watched.subspan(inputs), rounded);
       for (size_t i = 0; i < results.size(); ++i) {
@@ -149,7 +165,8 @@ class Trial {
   Executor single_;
   std::deque<Probe> probes_;
   std::unordered_map<const Node*, int> firings_;
-  bool ran_ = false;
+  std::vector<ReferenceRun> runs_;
+  int64_t elements_fed_ = 0;
 
   std::unordered_set<const Node*> reached_;
   std::unordered_map<const Value*, double> largest_;
@@ -169,6 +186,7 @@ void try_in_half(Rewriter& rewriter, HalfChoice& choice) {
     if (!objection.empty()) choice.kept[std::string(objection)].push_back(node);
     return !objection.empty();
   });
+  limit_drift(rewriter.model, trial.runs(), choice);
 }
 
 }  // namespace onnxfix

@@ -1,4 +1,5 @@
 #include "ir/cast.h"
+#include "ir/half_rounding.h"
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
@@ -37,6 +38,13 @@ TEST_CASE("4-bit elements are packed two to a byte") {
   const LiteralRef literal = Literal::of(tensor);
   CHECK(literal->payloads.at(0).bytes.view() == "\xE1\x07");
   CHECK(literal->load() == tensor);
+}
+
+TEST_CASE("rounding to half in one pass is a Cast there and back") {
+  std::vector<float> numbers{65504, 65519.99F, 65520, -65520, 0x1p-25F, 0x1.01p-25F, -0.0F, 2049, 2051, INFINITY};
+  for (uint32_t bits = 0; bits < 0x7F800000; bits += 0x1000 * 37) numbers.push_back(std::bit_cast<float>(bits));
+  const Tensor tensor = Tensor::list(numbers);
+  CHECK(rounded_to_half(tensor) == cast(cast(tensor, DataType::float16), DataType::float32));
 }
 
 }  // namespace onnxfix

@@ -9,7 +9,7 @@ from program import model_from, onnxfix, session
 
 X = np.random.default_rng(0).normal(size=(3, 4)).astype("f4")
 WEIGHTS = """float[4,4] w = {1, -2, 0.3, 4, 0.5, 1, -1, 2, 0.1, 3, 1, -1, 2, 0.7, -3, 1}, float big = {3000},
-    float tiny = {1e-12}, float small = {1e-3}, int64[2] same = {-1, 4}"""
+    float tiny = {1e-12}, float small = {1e-3}, float one = {1}, int64[2] same = {-1, 4}"""
 
 
 def convert(tmp_path, nodes, *args):
@@ -62,6 +62,14 @@ def test_the_users_data_shows_an_overflow(tmp_path):
     model, result, _ = convert(tmp_path, nodes, "--input", f"x={tmp_path / 'x.npy'}")
     assert "a" not in half_values(result)
     assert_close(model, result, 300 * X)
+
+
+def test_errors_that_grow_keep_a_stretch_in_float32(tmp_path):
+    steps = " ".join(f"q{i} = Mul(s{i}, s{i}) m{i} = Add(q{i}, q{i}) s{i + 1} = Sub(m{i}, one)" for i in range(8))
+    model, result, outcome = convert(tmp_path, f"s0 = Sin(x) {steps} y = Add(s8, s0)")  # Each step doubles an angle.
+    assert "errors that grow" in outcome.printed
+    assert half_values(result)
+    assert_close(model, result, X)
 
 
 def test_sizes_stay_exact(tmp_path):
