@@ -46,13 +46,14 @@ onnxfix_layer(lib/verify PUBLIC onnxfix_rewrite)
 onnxfix_layer(lib/report PUBLIC onnxfix_verify PRIVATE nlohmann_json::nlohmann_json)
 onnxfix_embed(onnxfix_report lib/report/html/page.html lib/report/html/page.css lib/report/html/page.js)
 onnxfix_layer(lib/pipeline PUBLIC onnxfix_report)
+onnxfix_layer(lib/zoo PUBLIC onnxfix_pipeline PRIVATE tomlplusplus::tomlplusplus)
 onnxfix_layer(passes PUBLIC onnxfix_verify)
 # Rules spend their time in the layers above, and compile in half the time this way.
 target_compile_options(onnxfix_passes PRIVATE -Og)
 
 file(GLOB app_sources CONFIGURE_DEPENDS apps/onnxfix/*.cpp)
 add_executable(onnxfix ${app_sources})
-target_link_libraries(onnxfix PRIVATE onnxfix_pipeline onnxfix_passes CLI11::CLI11 mimalloc)
+target_link_libraries(onnxfix PRIVATE onnxfix_zoo onnxfix_passes CLI11::CLI11 mimalloc)
 target_compile_options(onnxfix PRIVATE -Og)
 target_compile_definitions(onnxfix PRIVATE ONNXFIX_VERSION="${PROJECT_VERSION}")
 

@@ -12,6 +12,7 @@ using Action = std::function<int()>;
 Action define_repair(CLI::App& command);
 Action define_check(CLI::App& command);
 Action define_explain(CLI::App& command);
+Action define_merge(CLI::App& command);
 Action define_run(CLI::App& command);
 
 }  // namespace onnxfix

@@ -1,45 +1,46 @@
 #include "pipeline/repair.h"
 
 #include "commands.h"
-#include "options.h"
+#include "configuration.h"
+#include "models.h"
 #include "passes/rules.h"
 
 namespace onnxfix {
+namespace {
+
+/// Tells OUT from the inputs.
+Models sort_out(Models models) {
+  Strings& paths = models.inputs;
+  const auto is_absent = [](const std::string& path) {
+    std::error_code absent;
+    return !std::filesystem::exists(std::filesystem::symlink_status(path, absent));
+  };
+  const bool needs_out = !models.in_place && !models.dry_run;
+  if (paths.empty() || std::ranges::contains(paths, "") || (needs_out && paths.size() != 2)) {
+    throw UsageError("expected IN and OUT, or any number of IN with --in-place or --dry-run; see onnxfix --help");
+  }
+  if (needs_out) models.output = paths.back();
+  if (needs_out || (models.dry_run && paths.size() == 2 && is_absent(paths.back()))) paths.pop_back();
+  if (const auto absent = std::ranges::find_if(paths, is_absent);
+      models.in_place && paths.size() > 1 && absent != paths.end()) {
+    throw UsageError("there is no {}; --in-place takes only inputs", *absent);
+  }
+  return models;
+}
+
+}  // namespace
 
 Action define_repair(CLI::App& command) {
-  struct Options {
-    Job job;
-    OutputOptions output;
-    bool dry_run = false;
-    bool in_place = false;
-  };
-  const auto options = std::make_shared<Options>();
-  Job& job = options->job;
-  command.add_option("IN", job.input, "The model to repair");
-  auto* out = command.add_option("OUT", job.output, "Where to write the result");
-  auto* dry_run = command.add_flag("--dry-run", options->dry_run, "Show the changes, and write no model");
-  command.add_flag("--in-place", options->in_place, "Replace IN")->excludes(out, dry_run);
-  add_rule_options(command, job.request);
-  command.add_flag("--partial", job.partial, "Write the model although defects remain; still exit 1");
-  add_conversion_options(command, job.request);
-  add_data_options(command, job.data);
-  command.add_flag_callback("--no-verify", [&job] { job.verify = false; }, "Run nothing");
-  command.add_flag("--allow-unverified", job.allow_unverified, "Write the model even if a fix could not be exercised");
-  add_output_options(command, options->output);
-  add_budget_options(command, job.budget);
-
-  return [options, &job] {
-    if (options->in_place) job.output = job.input;
-    if (job.input.empty() || (job.output.empty() && !options->dry_run)) {
-      throw UsageError("expected IN and OUT, or IN with --in-place or --dry-run; see onnxfix --help");
-    }
-    if (options->dry_run) job.output.clear();
-    options->output.show_diff = options->dry_run;
-    options->output.protect({job.input, job.output});
-    job.diff = options->output.needs_diff();
-    const Result result = repair(job, all_rules());
-    options->output.publish(result);
-    return exit_code(result.status);
+  const auto models = std::make_shared<Models>();
+  const auto typed = std::make_shared<Settings>();
+  command.add_option("PATHS", models->inputs, "IN and OUT: the model or folder to repair, and where to write it");
+  auto* dry_run = command.add_flag("--dry-run", models->dry_run, "Show the changes to each IN, and write no model");
+  command.add_flag("--in-place", models->in_place, "Replace each IN")->excludes(dry_run);
+  add_repair_options(command, *typed);
+  add_config_options(command);
+  return [&command, models, typed] {
+    return treat_models(command, sort_out(*models),
+                        [](const Job& job, const Settings&) { return repair(job, all_rules()); });
   };
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "io/paths.h"
 #include "ir/walk.h"
 
 namespace onnxfix {
@@ -13,36 +14,27 @@ namespace fs = std::filesystem;
 using Action = DataPlacement::Action;
 using Paths = std::set<fs::path>;
 
-fs::path real(const fs::path& path) {
-  std::error_code ignored;
-  return fs::weakly_canonical(fs::absolute(path), ignored);
-}
-
-/// The data files that a model names. None if it is no model.
 Paths files_needed_by(const fs::path& model) {
-  std::set<std::string> locations;
-  try {
-    for_each_literal(*ModelFile(model).read(), [&](const Literal& literal, const std::string&) {
-      if (literal.external) locations.insert(literal.external->location());
-    });
-  } catch (const FileError&) {
-    return {};
-  }
   Paths paths;
-  for (const std::string& location : locations) paths.insert(real(fs::absolute(model).parent_path() / location));
+  for (const std::string& location : data_locations(model))
+    paths.insert(real_path(fs::absolute(model).parent_path() / location));
   return paths;
 }
 
-/// The files that the old model at the destination needs, and neither the source nor any model beside it or above.
+/// The files that the old model at the destination needs, and neither the source nor any model near it or them.
 Paths files_owned_by(const fs::path& destination, const fs::path& source) {
   Paths owned = files_needed_by(destination);
   const auto disown = [&](const fs::path& model) {
-    if (owned.empty() || fs::absolute(model).lexically_normal() == fs::absolute(destination).lexically_normal()) return;
+    if (owned.empty() || real_name(model) == real_name(destination)) return;
     for (const fs::path& path : files_needed_by(model)) owned.erase(path);
   };
   disown(source);
-  const fs::path folder = fs::absolute(destination).parent_path();
-  for (const fs::path& near : {folder, folder.parent_path()}) {
+  const fs::path folder = real_name(destination).parent_path();
+  Paths folders{folder, folder.parent_path()};
+  for (fs::path path : owned) {
+    while (path.has_relative_path() && lies_within(path = path.parent_path(), folder)) folders.insert(path);
+  }
+  for (const fs::path& near : folders) {
     std::error_code unreadable;
     for (const fs::directory_entry& entry : fs::directory_iterator(near, unreadable)) {
       const bool is_model =
@@ -55,6 +47,18 @@ Paths files_owned_by(const fs::path& destination, const fs::path& source) {
 
 }  // namespace
 
+std::set<std::string> data_locations(const std::string& model) {
+  std::set<std::string> locations;
+  try {
+    for_each_literal(*ModelFile(model).read(), [&](const Literal& literal, const std::string&) {
+      if (literal.external) locations.insert(literal.external->location());
+    });
+  } catch (const Error&) {
+    return {};
+  }
+  return locations;
+}
+
 bool same_file(const std::string& a, const std::string& b) {
   std::error_code absent;
   return fs::equivalent(a, b, absent);
@@ -64,11 +68,11 @@ std::vector<DataPlacement> place_data_files(const ModelImage& image, const std::
                                             const std::string& destination) {
   std::vector<DataPlacement> placements;
   if (image.data_files.empty()) return placements;
-  const fs::path folder = real(fs::absolute(destination).parent_path());
+  const fs::path folder = real_path(fs::absolute(destination).parent_path());
   std::optional<Paths> owned;
   const auto action_at = [&](const fs::path& path, const ModelImage::DataFile& file) -> std::optional<Action> {
     if (path == folder / fs::path(destination).filename()) return std::nullopt;
-    if (std::ranges::mismatch(folder, real(path.parent_path())).in1 != folder.end()) {
+    if (!lies_within(real_path(path.parent_path()), folder)) {
       throw FileError("can't write {}: a link leads it out of the model's folder", path.string());
     }
     if (!fs::exists(fs::symlink_status(path))) return Action::create;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,10 +25,15 @@ struct DataPlacement {
   /// Another than `location` if that is taken by a file which something else may need.
   std::string new_location;
   Action action;
+
+  bool operator==(const DataPlacement&) const = default;
 };
 
 std::vector<DataPlacement> place_data_files(const ModelImage& image, const std::string& source,
                                             const std::string& destination);
+
+/// The locations of the data files that a model names. None if it is no model.
+std::set<std::string> data_locations(const std::string& model);
 
 bool same_file(const std::string& a, const std::string& b);
 

@@ -3,21 +3,13 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "io/paths.h"
 #include "ir/walk.h"
 
 namespace onnxfix {
 namespace {
 
 namespace fs = std::filesystem;
-
-fs::path real_path(const fs::path& path) {
-  std::error_code ignored;  // An empty path lies within nothing.
-  return fs::weakly_canonical(fs::absolute(path), ignored);
-}
-
-bool lies_within(const fs::path& path, const fs::path& folder) {
-  return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
-}
 
 std::optional<size_t> number_entry(const Literal::External& external, std::string_view key) {
   return external.find(key).transform([&](std::string_view text) {

@@ -97,7 +97,11 @@ StagedFile::StagedFile(const std::string& destination)
   }
   file_ = create_locked(temporary_, destination);
   swap_staged_path(nullptr, temporary_.c_str());
-  if (replaces) ::fchmod(file_.get(), existing.st_mode & 0777);
+  if (replaces) permit(static_cast<fs::perms>(existing.st_mode));
+}
+
+void StagedFile::permit(fs::perms permissions) {
+  ::fchmod(file_.get(), static_cast<mode_t>(permissions & fs::perms::all));
 }
 
 StagedFile::~StagedFile() {
@@ -153,6 +157,12 @@ void write_file(const std::string& path, std::string content) {
   StagedFile file(path);
   file.write(FileImage({Bytes(std::move(content))}));
   file.commit();
+}
+
+void remove_leftover(const std::string& destination) {
+  const std::string path = temporary_for(destination);
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  if (file && ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 && is_at(file, path)) ::unlink(path.c_str());
 }
 
 void install_signal_handlers() {

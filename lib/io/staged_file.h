@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <stop_token>
 #include <string>
 
@@ -22,6 +23,7 @@ class StagedFile {
   void write(const FileImage& image, const std::stop_token& stop = {});
   /// Shares the blocks of another file. False if the file system can't.
   bool clone(const std::string& source);
+  void permit(std::filesystem::perms permissions);
 
   /// Puts the content on disk, which must happen before it replaces the user's only copy.
   void sync();
@@ -35,6 +37,9 @@ class StagedFile {
 
 /// Writes a small file through a StagedFile.
 void write_file(const std::string& path, std::string content);
+
+/// Removes what a killed process had staged for this destination.
+void remove_leftover(const std::string& destination);
 
 /// For a program's `main`: on an interrupt, staged files are removed. An input that shrinks while it is mapped, which
 /// raises SIGBUS, becomes an error message and exit 2.

@@ -16,7 +16,16 @@ StagedModel::StagedModel(const ModelImage& image, const std::string& source, con
       throw FileError("can't write {}: the model's weights are in it", destination);
   }
   model_file_.emplace(destination);
-  placements_ = place_data_files(image, source, destination);
+  // Another process may be writing a data file of the same name. What holds once the files are locked counts.
+  for (auto found = place_data_files(image, source, destination); found != placements_;) {
+    placements_ = found;
+    data_files_.clear();
+    for (const DataPlacement& placement : placements_) {
+      if (placement.action != Action::share)
+        data_files_.emplace_back(path_of(placement, placement.action == Action::replace));
+    }
+    if (!data_files_.empty()) found = place_data_files(image, source, destination);
+  }
   const auto policy = thread_count() > 1 ? std::launch::async : std::launch::deferred;
   writing_ = std::async(policy, [this, stop = stop_.get_token()] { write(stop); });
 }
@@ -42,9 +51,8 @@ void StagedModel::fill(StagedFile& file, const DataPlacement& placement, const s
 }
 
 void StagedModel::write(const std::stop_token& stop) {
-  for (const DataPlacement& placement : placements_) {
-    if (placement.action == Action::share || stop.stop_requested()) continue;
-    fill(data_files_.emplace_back(path_of(placement, placement.action == Action::replace)), placement, stop);
+  for (auto file = data_files_.begin(); const DataPlacement& placement : placements_) {
+    if (placement.action != Action::share && !stop.stop_requested()) fill(*file++, placement, stop);
   }
   model_file_->write(model_file(true), stop);
   if (in_place_) model_file_->sync();

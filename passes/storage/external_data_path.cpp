@@ -1,3 +1,4 @@
+#include "io/data_names.h"
 #include "io/external_data.h"
 #include "passes/storage/stored_tensor.h"
 
@@ -37,9 +38,7 @@ std::optional<Relocation> relocated(const Tensors& tensors, const std::string& l
 
 /// The data files that exporters name after the model, but for those that hold other tensors of it.
 Strings namesakes(const Model& model) {
-  const std::string name = std::filesystem::path(model.path).filename();
-  const std::string stem = std::filesystem::path(name).stem();
-  Strings names{name + ".data", name + "_data", stem + ".data"};
+  Strings names = namesake_data_files(model.path);
   for_each_literal(model, [&](const Literal& literal, const std::string&) {
     if (literal.external) std::erase(names, literal.external->location());
   });
@@ -50,7 +49,6 @@ void find_data_files(Model& model, Rewriter& rewriter) {
   const auto missing = missing_tensors(model);
   if (missing.empty()) return;
   DataFolder folder(model.path);
-  const auto base_name = [](const std::string& path) { return path.substr(path.find_last_of("/\\") + 1); };
   // Files of one name in two folders can't both be the one beside the model.
   std::map<std::string, size_t> claimants{{base_name(model.path), 1}};
   std::unordered_set<std::string> locations;

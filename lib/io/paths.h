@@ -1,0 +1,23 @@
+#pragma once
+
+#include <algorithm>
+#include <filesystem>
+
+namespace onnxfix {
+
+/// Absolute, with links resolved as far as the path exists. Empty if that fails, and then it lies within nothing.
+inline std::filesystem::path real_path(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+}
+
+/// As `real_path`, but a link at the very end stays: this is the name that writing to the path replaces.
+inline std::filesystem::path real_name(const std::filesystem::path& path) {
+  return real_path(std::filesystem::absolute(path).parent_path()) / path.filename();
+}
+
+inline bool lies_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
+}
+
+}  // namespace onnxfix
