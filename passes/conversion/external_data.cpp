@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/encode.h"
+#include "passes/storage/data_layout.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -27,23 +28,6 @@ std::string unused_location(const Model& model, const std::string& wanted) {
   return location;
 }
 
-void move_out(const std::vector<Value*>& weights, const std::string& location) {
-  size_t end = 0;
-  for (Value* weight : weights) {
-    auto moved = std::make_shared<Literal>(*weight->initializer());
-    const bool is_raw = moved->payloads.front().encoding == Literal::Encoding::raw;
-    const Bytes bytes = (is_raw ? weight->initializer() : Literal::of(moved->load()))->payloads.front().bytes;
-    // Runtimes map a large tensor instead of reading it if it starts on a page, which on Windows is 64 KiB.
-    const size_t alignment = bytes.size() >= 1 << 20 ? 1 << 16 : 64;
-    const size_t offset = (end + alignment - 1) / alignment * alignment;
-    end = offset + bytes.size();
-    moved->payloads.clear();
-    moved->external = {
-        {{"location", location}, {"offset", std::to_string(offset)}, {"length", std::to_string(bytes.size())}}, bytes};
-    weight->set_initializer(moved);
-  }
-}
-
 void externalize(Model& model, Rewriter& rewriter) {
   if (rewriter.request.storage == Storage::embedded) return;
   std::vector<Value*> weights;
@@ -60,7 +44,10 @@ void externalize(Model& model, Rewriter& rewriter) {
   rewriter
       .report(model, "{} of {} go to '{}'{}", counted(weights.size(), "weight"), format_size(size), location,
               too_large ? ", since one file can't pass 2 GiB" : "")
-      .fix([&] { move_out(weights, location); });
+      .fix([&] {
+        DataLayout layout;
+        for (Value* weight : weights) weight->set_initializer(layout.append(*weight->initializer(), location));
+      });
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "passes/storage/data_layout.h"
 #include "passes/types/half_precision.h"
 #include "passes/types/retyping.h"
 
@@ -6,6 +7,23 @@ namespace onnxfix {
 namespace {
 
 using enum DataType;
+
+/// Converted weights go back to the data files that they came from, which are laid out anew.
+void convert(Model& model, Retyping& retyping) {
+  std::unordered_map<std::string, std::string> locations;
+  for_each_literal(model, [&](const Literal& literal, const std::string& owner) {
+    if (literal.external && !owner.empty()) locations[owner] = literal.external->location();
+  });
+  retyping.apply();
+  if (locations.empty()) return;
+  DataLayout layout;
+  rewrite_literals(model, [&](const Literal& literal, const std::string& owner) -> LiteralRef {
+    if (literal.external)
+      return literal.external->bytes ? layout.append(literal, literal.external->location()) : nullptr;
+    const bool was_external = locations.contains(owner) && !literal.payloads.empty() && !literal.sparse;
+    return was_external ? layout.append(literal, locations[owner]) : nullptr;
+  });
+}
 
 /// Says whether the model changed.
 bool widen(Model& model, DataType narrow, Rewriter& rewriter) {
@@ -15,7 +33,7 @@ bool widen(Model& model, DataType narrow, Rewriter& rewriter) {
   Retyping retyping(rewriter, narrow, float32, nodes);
   return !retyping.empty() &&
          rewriter.report(model, "{} moved from {} to float", counted(retyping.nodes().size(), "node"), narrow).fix([&] {
-           retyping.apply();
+           convert(model, retyping);
          });
 }
 
@@ -43,7 +61,7 @@ void narrow(Model& model, Rewriter& rewriter) {
     return;
   }
   rewriter.report(model, "{} moved from float to float16{}", counted(retyping.nodes().size(), "node"), kept).fix([&] {
-    retyping.apply();
+    convert(model, retyping);
   });
 }
 

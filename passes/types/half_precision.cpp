@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 
+#include "ir/half_rounding.h"
 #include "passes/types/half_trial.h"
 #include "passes/types/operand_types.h"
 #include "passes/types/retyping.h"
@@ -13,6 +14,23 @@ using enum DataType;
 
 /// Their results are small whatever goes in.
 bool is_bounded(const Node& node) { return is_any_of(node, {"Softmax", "Sigmoid", "Tanh", "Erf", "Sin", "Cos"}); }
+
+/// The standard's ops only, and not those whose numbers are drawn or quantized.
+bool is_movable(const Node& node) {
+  const std::string& type = node.op().type;
+  return canonical_domain(node.op().domain).empty() && !type.contains("Quantize") && !type.starts_with("Random") &&
+         !node.is("Bernoulli");
+}
+
+/// In float16, onnxruntime 1.26 fails to run a scatter that reduces, and crashes on loading a MatMul whose operand
+/// has its first axis transposed away.
+bool breaks_onnxruntime(const Node& node) {
+  if (node.op().type.starts_with("Scatter")) return node.attributes().get<std::string>("reduction", "none") != "none";
+  if (!node.is("Transpose") || !node.output()) return false;
+  const Ints order = node.attributes().get<Ints>("perm", {});
+  return order.size() > 2 && order[0] == 1 &&
+         std::ranges::any_of(node.output()->uses(), [](const Use& use) { return use.node->is("MatMul"); });
+}
 
 /// What the graph alone says. Test data can't be relied on for a full mask, an all-zero row or a long sequence.
 class Screening {
@@ -29,7 +47,7 @@ class Screening {
     }
     if (!has_activation || is_any_of(node, {"Shape", "Size"})) {
       if (any_input([&](const Value* input) { return is_extreme(input); })) pass_on_extremes(node);
-      if (node.is("If") || is_from_bytes(node)) choice.nodes.push_back(&node);
+      if (node.is("If") || is_from_bytes(node) || fills_exactly(node)) choice.nodes.push_back(&node);
       return;
     }
 
@@ -42,19 +60,18 @@ class Screening {
     } else if (!std::ranges::any_of(node.outputs(), is_float32) ||
                is_any_of(node, {"Floor", "Ceil", "Round", "Sign", "Mod", "TopK"})) {
       choice.kept["a decision that rounding could flip"].push_back(&node);
+    } else if (breaks_onnxruntime(node)) {
+      choice.kept["onnxruntime's sake"].push_back(&node);
     } else if (is_movable(node)) {
       choice.nodes.push_back(&node);
     }
   }
 
  private:
-  /// The standard's ops only, and not those whose numbers are drawn or quantized.
-  /// onnxruntime has no float16 scatter that reduces, and finds that out only when it runs.
-  static bool is_movable(const Node& node) {
-    const std::string& type = node.op().type;
-    return canonical_domain(node.op().domain).empty() && !type.contains("Quantize") && !type.starts_with("Random") &&
-           !node.is("Bernoulli") &&
-           !(type.starts_with("Scatter") && node.attributes().get<std::string>("reduction", "none") != "none");
+  static bool fills_exactly(const Node& node) {
+    if (!node.is("ConstantOfShape")) return false;
+    const auto fill = node.attributes().optional<LiteralRef>("value");
+    return !fill || ((*fill)->type == float32 && rounded_to_half((*fill)->load()) == (*fill)->load());
   }
 
   bool is_from_bytes(const Node& node) {

@@ -222,6 +222,7 @@ void Retyping::serve(const Use& use) {
 
   if (is_stored(old)) {
     if (value->initializer() || graph.function()) std::swap(value->name, old.name);
+    if (old.initializer() && !old.is_input()) old.set_initializer(nullptr);
   } else if (!use.is_graph_output()) {
     old.hand_over_to(*value);
   }

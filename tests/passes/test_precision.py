@@ -72,11 +72,38 @@ def test_errors_that_grow_keep_a_stretch_in_float32(tmp_path):
     assert_close(model, result, X)
 
 
+def test_a_transposed_batch_loads_in_onnxruntime(tmp_path):
+    nodes = """s = Constant<value_ints = [-1, 1, 4]>() r = Reshape(h, s) t = Transpose<perm = [1, 0, 2]>(r)
+        m = MatMul(t, w) y = Reshape(m, same)"""
+    model, result, _ = convert(tmp_path, nodes)
+    assert "t" not in half_values(result)
+    assert_close(model, result, X)
+
+
 def test_sizes_stay_exact(tmp_path):
     nodes = "s = Shape<end = 1>(x) f = Cast<to = 1>(s) g = Mul(f, small) y = Mul(h, g)"
     model, result, _ = convert(tmp_path, nodes)
     assert not half_values(result) & {"f", "g"}
     assert_close(model, result, np.tile(X, (30000, 1)))
+
+
+def test_external_weights_stay_in_their_file(tmp_path):
+    model = model_from(
+        "g (float[N,4] x) => (float[N,4] y) { h = MatMul(x, up) b = Add(h, far) c = Tanh(b) y = MatMul(c, down) }"
+    )
+    random = np.random.default_rng(0)
+    for name, shape, scale in ("up", (4, 4096), 1), ("far", (4096,), 1e6), ("down", (4096, 4), 1):
+        model.graph.initializer.append(
+            onnx.numpy_helper.from_array(scale * random.normal(size=shape).astype("f4"), name)
+        )
+    expected = session(model).run(None, {"x": X})[0]
+    onnx.save(model, tmp_path / "in.onnx", save_as_external_data=True, location="weights.bin")
+    (tmp_path / "out").mkdir()
+    for output in tmp_path / "out/out.onnx", tmp_path / "beside.onnx":
+        assert onnxfix(tmp_path / "in.onnx", output, "--precision", "fp16").code == 0
+        np.testing.assert_allclose(session(output).run(None, {"x": X})[0], expected, atol=0.2)
+    assert (tmp_path / "out/weights.bin").stat().st_size == 2 * 4 * 4096 * 2 + 4096 * 4
+    np.testing.assert_array_equal(session(tmp_path / "in.onnx").run(None, {"x": X})[0], expected)
 
 
 def test_widening_a_model_that_overflows(tmp_path):
