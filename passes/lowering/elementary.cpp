@@ -1,4 +1,4 @@
-// Ops that every opset has, for runtimes that lack them or lack them for some type.
+// Basic ops, for runtimes that lack them or lack them for some type.
 
 #include "passes/lowering/shorthand.h"
 
@@ -16,6 +16,18 @@ Operands cos(Sketch& s) { return {narrowed_like(s, cosine(s, widened(s, s.input(
 Operands tan(Sketch& s) {
   Value& x = widened(s, s.input(0));
   return {narrowed_like(s, s("Div", {s("Sin", {x}), cosine(s, x)}), s.input(0))};
+}
+
+Value& hyperbolic_cosine(Sketch& s, Value& x) {
+  return times(s, s("Add", {s("Exp", {x}), s("Exp", {s("Neg", {x})})}), 0.5);
+}
+
+Operands cosh(Sketch& s) { return {narrowed_like(s, hyperbolic_cosine(s, widened(s, s.input(0))), s.input(0))}; }
+
+/// The difference of the two exponentials would be all rounding error near 0.
+Operands sinh(Sketch& s) {
+  Value& x = widened(s, s.input(0));
+  return {narrowed_like(s, s("Mul", {s("Tanh", {x}), hyperbolic_cosine(s, x)}), s.input(0))};
 }
 
 Value& total(Sketch& s) {
@@ -79,12 +91,14 @@ Operands gemm(Sketch& s) {
 Lowerings elementary_lowerings() {
   return {
       {"Cos", cos},
+      {"Cosh", cosh},
       {"Gemm", gemm},
       {"GlobalAveragePool", global_average_pool},
       {"GlobalLpPool", global_lp_pool},
       {"GlobalMaxPool", global_max_pool},
       {"InstanceNormalization", instance_normalization},
       {"Mean", mean},
+      {"Sinh", sinh},
       {"Sum", sum},
       {"Tan", tan},
   };

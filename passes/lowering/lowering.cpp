@@ -16,6 +16,7 @@ namespace onnxfix {
 // One line for each file of lowerings.
 // clang-format off
 #define ONNXFIX_LOWERING_FAMILIES(FAMILY) \
+  FAMILY(einsum) \
   FAMILY(elementary) \
   FAMILY(experimental) \
   FAMILY(microsoft_attention) \

@@ -34,8 +34,16 @@ Value& scores_of(Sketch& s, Value& queries, Value& keys) {
   return s("Div", {products, s("Sqrt", {s.cast(length_of(s, queries, 3), float32)})});
 }
 
-Value& weighted(Sketch& s, Value& scores, Value& values) {
-  Value& heads = s("MatMul", {s("Softmax", {scores}, {{"axis", int64_t{3}}}), widened(s, values)});
+/// A sink is one more score for each head, which takes its share of the attention but has no value.
+Value& weighted(Sketch& s, Value& scores, Value& values, Value* sinks = nullptr) {
+  Operands all{scores};
+  if (sinks) {
+    Value& shape = s("Shape", {slice_of(s, scores, 3, 0, 1)});
+    all.emplace_back(s("Expand", {reshaped(s, widened(s, *sinks), {-1, 1, 1}), shape}));
+  }
+  Value* shares = &s("Softmax", {concatenated(s, all, 3)}, {{"axis", int64_t{3}}});
+  if (sinks) shares = &slice_of(s, *shares, 3, 0, -1);
+  Value& heads = s("MatMul", {shares, widened(s, values)});
   return merge_heads(s, narrowed_like(s, heads, values));
 }
 
@@ -211,7 +219,6 @@ class Cache {
 };
 
 Operands group_query_attention(Sketch& s) {
-  if (s.optional_input(11) || s.attributes.get<int64_t>("smooth_softmax", 0) == 1) s.decline("its softmax has sinks");
   if (s.optional_input(12) || s.optional_input(13)) s.decline("its cache is quantized");
   const int64_t heads = head_count(s), groups = head_count(s, "kv_num_heads");
   constexpr int64_t max_heads = 1 << 16;
@@ -248,7 +255,9 @@ Operands group_query_attention(Sketch& s) {
     hidden = &s("Or", {hidden, s("Greater", {ages, index(s, window - 1)})});
   }
   Value& masked = penalized(s, *scores, *hidden, std::numeric_limits<float>::lowest());
-  return {weighted(s, masked, cache.for_queries(values, heads, groups)), keys, values};
+  Value* sinks = s.optional_input(11);
+  if (!sinks && s.attributes.get<int64_t>("smooth_softmax", 0) == 1) sinks = &s.scalar(float32, 0);
+  return {weighted(s, masked, cache.for_queries(values, heads, groups), sinks), keys, values};
 }
 
 }  // namespace

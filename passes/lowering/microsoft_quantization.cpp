@@ -94,22 +94,49 @@ Value& unpacked(Sketch& s, Value& bytes, int64_t rows, int64_t bits) {
   return reshaped(s, s("Sub", {shifted, times(s, s("Floor", {times(s, shifted, 1 / modulus)}), modulus)}), {rows, -1});
 }
 
-/// The weights stay packed in the file. A runtime unpacks them once, when it folds constants.
-Operands mat_mul_n_bits(Sketch& s) {
-  const auto k = s.attributes.get<int64_t>("K"), n = s.attributes.get<int64_t>("N");
-  const auto bits = s.attributes.get<int64_t>("bits", 4), block_size = s.attributes.get<int64_t>("block_size");
+/// A matrix of `rows` by `columns`, packed in blocks that have a scale (input 2) and a zero point (input 3) each.
+/// It stays packed in the file. A runtime unpacks it once, when it folds constants.
+Value& unpacked_blocks(Sketch& s, Value& packed, int64_t rows, int64_t columns, int64_t block_size) {
+  const auto bits = s.attributes.get<int64_t>("bits", 4);
   if (bits != 2 && bits != 4 && bits != 8) s.decline("its weights have {} bits", bits);
-  if (s.optional_input(4)) s.decline("its weights are reordered by g_idx");
-  require(k > 0 && n > 0 && block_size > 0, "K, N or the block size is not positive");
-  const int64_t blocks = (k - 1) / block_size + 1;
-
+  require(rows > 0 && columns > 0 && block_size > 0, "a size of its weights is not positive");
+  const int64_t blocks = (columns - 1) / block_size + 1;
   Value* zeros = s.optional_input(3);
-  if (zeros && s.element(*zeros) == uint8) zeros = &slice_of(s, unpacked(s, *zeros, n, bits), 1, 0, blocks);
-  zeros = zeros ? &reshaped(s, widened(s, *zeros), {n, blocks, 1}) : &s.scalar(float32, 1 << (bits - 1));
-  Value& numbers = s("Sub", {reshaped(s, unpacked(s, s.input(1), n, bits), {n, blocks, block_size}), zeros});
-  Value& rows = reshaped(s, s("Mul", {numbers, reshaped(s, widened(s, s.input(2)), {n, blocks, 1})}), {n, -1});
-  Value& weights = narrowed_like(s, transposed(s, slice_of(s, rows, 1, 0, k), {1, 0}), s.input(0));
-  return {plus(s, s("MatMul", {s.input(0), weights}), s.optional_input(5))};
+  if (zeros && s.element(*zeros) == uint8) zeros = &slice_of(s, unpacked(s, *zeros, rows, bits), 1, 0, blocks);
+  zeros = zeros ? &reshaped(s, widened(s, *zeros), {rows, blocks, 1}) : &s.scalar(float32, 1 << (bits - 1));
+  Value& numbers = s("Sub", {reshaped(s, unpacked(s, packed, rows, bits), {rows, blocks, block_size}), zeros});
+  Value& reals = s("Mul", {numbers, reshaped(s, widened(s, s.input(2)), {rows, blocks, 1})});
+  return narrowed_like(s, slice_of(s, reshaped(s, reals, {rows, -1}), 1, 0, columns), s.input(2));
+}
+
+Operands mat_mul_n_bits(Sketch& s) {
+  if (s.optional_input(4)) s.decline("its weights are reordered by g_idx");
+  Value& weights = unpacked_blocks(s, s.input(1), s.attributes.get<int64_t>("N"), s.attributes.get<int64_t>("K"),
+                                   s.attributes.get<int64_t>("block_size"));
+  return {plus(s, s("MatMul", {s.input(0), transposed(s, weights, {1, 0})}), s.optional_input(5))};
+}
+
+Operands gather_block_quantized(Sketch& s) {
+  Value& table = s.input(0);
+  const bool by_rows = s.attributes.get<int64_t>("gather_axis", 0) == 0 &&
+                       s.axis(table, s.attributes.get<int64_t>("quantize_axis", 1)) == 1;
+  if (s.element(table) != uint8 || s.rank(table) != 2 || !by_rows) s.decline("its table is not rows of packed bytes");
+  const int64_t columns = s.size(table, 1) * (8 / std::max<int64_t>(s.attributes.get<int64_t>("bits", 4), 1));
+  const auto block_size = s.attributes.get<int64_t>("block_size", 128);
+  return {s("Gather", {unpacked_blocks(s, table, s.size(table, 0), columns, block_size), s.input(1)})};
+}
+
+Operands q_linear_softmax(Sketch& s) {
+  Value& x = real_input(s, 0);
+  const int64_t axis = s.axis(x, s.attributes.get<int64_t>("axis", -1)), last = s.rank(x) - 1;
+  const auto softmax = [&](Value& rows, int64_t along) -> Value& { return s("Softmax", {rows}, {{"axis", along}}); };
+  // Along the last axis, Softmax means the same at every opset.
+  if (s.attributes.get<int64_t>("opset") < 13) {
+    Value& rows = softmax(s("Flatten", {x}, {{"axis", axis}}), 1);
+    return {quantized(s, s("Reshape", {rows, s("Shape", {x})}), 3, s.input(0))};
+  }
+  Value& swapped = softmax(swap_axes(s, x, axis, last, last + 1), last);
+  return {quantized(s, swap_axes(s, swapped, axis, last, last + 1), 3, s.input(0))};
 }
 
 }  // namespace
@@ -118,6 +145,7 @@ Lowerings microsoft_quantization_lowerings() {
   return {
       {"com.microsoft.DequantizeLinear", standard_twin},
       {"com.microsoft.DynamicQuantizeMatMul", dynamic_quantize_mat_mul},
+      {"com.microsoft.GatherBlockQuantized", gather_block_quantized},
       {"com.microsoft.MatMulIntegerToFloat", mat_mul_integer_to_float},
       {"com.microsoft.MatMulNBits", mat_mul_n_bits},
       {"com.microsoft.QGemm", q_gemm},
@@ -128,6 +156,7 @@ Lowerings microsoft_quantization_lowerings() {
       {"com.microsoft.QLinearLeakyRelu", q_linear_unary},
       {"com.microsoft.QLinearMul", q_linear_binary},
       {"com.microsoft.QLinearSigmoid", q_linear_unary},
+      {"com.microsoft.QLinearSoftmax", q_linear_softmax},
       {"com.microsoft.QuantizeLinear", standard_twin},
   };
 }

@@ -65,12 +65,17 @@ Operands cumulative(Sketch& s) {
   return {x};
 }
 
-/// Gathers from `x` by one tensor of indices for each of its first axes.
-Value& gather_at(Sketch& s, Value& x, const Operands& indices) {
+Value& flat_position(Sketch& s, Value& x, const Operands& indices) {
   Value* flat = indices.at(0).value;
   for (size_t axis = 1; axis < indices.size(); ++axis) {
     flat = &s("Add", {s("Mul", {flat, length_of(s, x, static_cast<int64_t>(axis))}), indices[axis]});
   }
+  return *flat;
+}
+
+/// Gathers from `x` by one tensor of indices for each of its first axes.
+Value& gather_at(Sketch& s, Value& x, const Operands& indices) {
+  Value& flat = flat_position(s, x, indices);
   Operands shape{s.ints({-1})};
   if (std::ssize(indices) < s.rank(x))
     shape.emplace_back(slice_of(s, s("Shape", {x}), 0, std::ssize(indices), slice_end));
@@ -86,7 +91,8 @@ Operands gather_elements(Sketch& s) {
   return {gather_at(s, x, indices)};
 }
 
-Operands gather_nd(Sketch& s) {
+/// For GatherND and ScatterND: one tensor of indices for each of the first axes of the data.
+Operands unzipped_indices(Sketch& s) {
   Value &x = s.input(0), &tuples = s.input(1);
   const auto batch_dims = s.attributes.get<int64_t>("batch_dims", 0);
   const int64_t width = s.size(tuples, -1);
@@ -97,7 +103,20 @@ Operands gather_nd(Sketch& s) {
   Operands indices;
   for (int64_t i = 0; i < batch_dims; ++i) indices.emplace_back(positions_along(s, column(0), i));
   for (int64_t i = 0; i < width; ++i) indices.emplace_back(from_front(s, column(i), x, batch_dims + i));
-  return {gather_at(s, x, indices)};
+  return indices;
+}
+
+Operands gather_nd(Sketch& s) { return {gather_at(s, s.input(0), unzipped_indices(s))}; }
+
+/// Seen as a matrix, the data gets whole rows written.
+Operands scatter_nd(Sketch& s) {
+  Value& x = s.input(0);
+  const Operands indices = unzipped_indices(s);
+  Value& rows = s("Flatten", {x}, {{"axis", std::ssize(indices)}});
+  Value& updates = s("Flatten", {s.input(2)}, {{"axis", s.rank(s.input(1)) - 1}});
+  Value& column = s("Reshape", {flat_position(s, x, indices), s.ints({-1, 1})});
+  Value& y = s("ScatterElements", {rows, s("Expand", {column, s("Shape", {updates})}), updates}, s.attributes);
+  return {s("Reshape", {y, folded(s, s("Shape", {x}))})};
 }
 
 Operands tensor_scatter(Sketch& s) {
@@ -176,6 +195,7 @@ Lowerings standard_indexing_lowerings() {
       {"OptionalHasElement", optional_has_element},
       {"Pad", wrapping_pad},
       {"Range", range},
+      {"ScatterND", scatter_nd},
       {"Split", split_by_slices},
       {"TensorScatter", tensor_scatter},
       {"Trilu", trilu},

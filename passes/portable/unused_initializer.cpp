@@ -1,6 +1,5 @@
 #include "base/text.h"
-#include "rewrite/rewriter.h"
-#include "rewrite/target.h"
+#include "passes/runtime/support.h"
 
 namespace onnxfix {
 namespace {
@@ -35,7 +34,10 @@ extern const Rule unused_initializer{
     .remedy = "Remove it. The default of an input stays, since the input would become required.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "unused-initializer"); },
+    .wanted =
+        [](const Request& request) {
+          return opts_into(request, "unused-initializer") || !unwanted_types(request).empty();
+        },
     .on_graph = drop_unused};
 
 }  // namespace onnxfix

@@ -183,14 +183,6 @@ class Removal {
   std::string who_;
 };
 
-std::vector<DataType> unwanted_types(const Request& request) {
-  std::vector<DataType> types;
-  for (int32_t number = 1; is_known(DataType{number}); ++number) {
-    if (who_lacks(DataType{number}, request)) types.push_back(DataType{number});
-  }
-  return types;
-}
-
 void remove_types(Model& model, Rewriter& rewriter) {
   for (const DataType type : unwanted_types(rewriter.request)) {
     rewriter.analysis.refresh(model);

@@ -1,5 +1,7 @@
 #include "passes/runtime/detour.h"
 
+#include <limits>
+
 #include "ir/cast.h"
 #include "passes/lowering/shorthand.h"
 #include "passes/runtime/support.h"
@@ -99,6 +101,11 @@ Operands on_unsigned_operands(Sketch& s) {
 /// The position of the extreme is that of the first element which equals it.
 Operands position_of_extreme(Sketch& s) {
   if (!is_among(s.original, {"ArgMax", "ArgMin"}) || !is_integer(s.element(s.input(0)))) s.decline("it is no search");
+  if (s.element(s.input(0)) == uint64) {
+    // Wrapping around by half the range keeps the order.
+    Value& half = s.constant(Tensor::scalar(std::numeric_limits<int64_t>::min()));
+    return {s(s.original.op(), {s("Add", {s.cast(s.input(0), int64), half})}, s.attributes)};
+  }
   const Attributes axes{{"axes", Ints{s.attributes.get<int64_t>("axis", 0)}}};
   Value& extreme = s(s.original.is("ArgMax") ? "ReduceMax" : "ReduceMin", {s.input(0)}, axes);
   return {s("ArgMax", {s.cast(s("Equal", {s.input(0), extreme}), float32)}, s.attributes)};

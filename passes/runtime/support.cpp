@@ -107,4 +107,12 @@ std::optional<std::string> who_lacks(DataType type, const Request& request) {
   return std::ranges::contains(target.lacked_types, type) ? std::optional(target.name) : std::nullopt;
 }
 
+std::vector<DataType> unwanted_types(const Request& request) {
+  std::vector<DataType> types;
+  for (int32_t number = 1; is_known(DataType{number}); ++number) {
+    if (who_lacks(DataType{number}, request)) types.push_back(DataType{number});
+  }
+  return types;
+}
+
 }  // namespace onnxfix

@@ -25,6 +25,7 @@ std::optional<std::string> kernel_gap(const Node& node, Rewriter& rewriter);
 /// Who does without it: "--without", or the target's name. Nothing if nobody does.
 std::optional<std::string> who_lacks(const OpName& op, const Request& request);
 std::optional<std::string> who_lacks(DataType type, const Request& request);
+std::vector<DataType> unwanted_types(const Request& request);
 
 /// What keeps a model from running is an error only if the user has named the target.
 inline Severity severity_for_target(const Request& request) {

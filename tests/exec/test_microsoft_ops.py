@@ -1,9 +1,10 @@
 """The com.microsoft ops have no standard and no test suite: onnxruntime defines them, so it is the judge."""
 
 import numpy as np
+import onnx
 import pytest
 from one_node import check, one_node_model
-from program import session
+from program import onnxfix, session
 
 RANDOM = np.random.default_rng(0)
 CASES = []
@@ -142,3 +143,16 @@ def test_agrees_with_onnxruntime(model, tmp_path):
     expected = session(model).run(None, {})
     tolerance = 2e-3 if expected[0].dtype == np.float16 else 1e-5
     check(model, expected, tmp_path, atol=tolerance, rtol=tolerance)
+
+
+@pytest.mark.parametrize("model", CASES)
+def test_its_lowering_agrees_with_onnxruntime(model, tmp_path):
+    expected = session(model).run(None, {})
+    onnx.save(model, tmp_path / "in.onnx")
+    outcome = onnxfix(tmp_path / "in.onnx", tmp_path / "out.onnx", "--target", "onnx")
+    assert outcome.verdict == "equal", outcome.printed
+    lowered = onnx.load(tmp_path / "out.onnx")
+    assert {node.domain for node in lowered.graph.node} == {""}
+    for got, want in zip(session(lowered).run(None, {}), expected, strict=True):
+        tolerance = 2e-3 if want.dtype == np.float16 else 1e-5
+        np.testing.assert_allclose(got, want, atol=tolerance, rtol=tolerance, strict=True)

@@ -1,0 +1,49 @@
+"""--without an op, on the ONNX project's own tests of that op."""
+
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from program import model_from, onnxfix, session
+
+NODE_TESTS = Path(onnx.__file__).parent / "backend/test/data/node"
+OPS = ["Einsum", "ScatterND", "Gemm", "Mean", "Sinh", "Cosh", "Tan", "GlobalAveragePool", "GlobalMaxPool"]
+CASES = [(op, folder) for op in OPS for folder in sorted(NODE_TESTS.glob(f"test_{op.lower()}*"))]
+
+
+def converted(model, op, folder):
+    onnx.save(model, folder / "in.onnx")
+    outcome = onnxfix(folder / "in.onnx", folder / "out.onnx", "--without", op)
+    assert outcome.verdict == "equal", outcome.printed
+    assert op not in {node.op_type for node in onnx.load(folder / "out.onnx").graph.node}
+    return session(folder / "out.onnx")
+
+
+@pytest.mark.parametrize(
+    ("op", "folder"), [c for c in CASES if "tanh" not in c[1].name], ids=lambda v: getattr(v, "name", v)
+)
+def test_node_test(tmp_path, op, folder):
+    def stored(kind):
+        files = sorted(folder.glob(f"test_data_set_0/{kind}_*.pb"))
+        return [onnx.numpy_helper.to_array(onnx.load_tensor(file)) for file in files]
+
+    model = onnx.load(folder / "model.onnx")
+    inputs = dict(zip((value.name for value in model.graph.input), stored("input"), strict=True))
+    [y] = converted(model, op, tmp_path).run(None, inputs)
+    np.testing.assert_allclose(y, stored("output")[0], rtol=1e-3, atol=1e-6, strict=True)
+
+
+@pytest.mark.parametrize(
+    "equation",
+    ["bhid,bhjd->bhij", "abc,cde->ebda", "ab,bc,cd", "a,b", "ab,ab->", "abb,bc->ac", "...ab,...b->...a", "abcd,dca->b"],
+)
+def test_einsum_on_dynamic_dims(tmp_path, equation):
+    terms = equation.partition("->")[0].replace("...", "z").split(",")
+    rng = np.random.default_rng(0)
+    inputs = {f"x{i}": rng.normal(size=[2 + ord(c) % 4 for c in term]).astype("f") for i, term in enumerate(terms)}
+    expected = np.einsum(equation, *inputs.values())
+    declared = ", ".join(f"float[{','.join(term)}] x{i}" for i, term in enumerate(terms))
+    result = f"float[{','.join('?' * expected.ndim)}]" if expected.ndim else "float"
+    model = model_from(f'g ({declared}) => ({result} y) {{ y = Einsum<equation = "{equation}">({", ".join(inputs)}) }}')
+    np.testing.assert_allclose(converted(model, "Einsum", tmp_path).run(None, inputs)[0], expected, atol=1e-5)
