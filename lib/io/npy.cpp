@@ -55,7 +55,7 @@ Header parse_header(std::string_view text) {
   const RE2 next_dim(R"((\d+))");
   std::string_view rest = dims;
   for (std::string digits; RE2::FindAndConsume(&rest, next_dim, &digits);) {
-    header.shape.push_back(Tensor::scalar(digits).only_int());
+    header.shape.push_back(Tensor::list(Strings{digits}).only_int());
   }
   return header;
 }

@@ -21,7 +21,7 @@ Tensor encode_labels(const Call& call, const Tensor& keys, const Tensor& values)
   const Tensor fallback = [&] {
     if (const Tensor given = list_attribute(attributes, {"default_tensor"}); given.size() > 0) return given;
     if (values.type() == DataType::string)
-      return Tensor::scalar(attributes.get<std::string>("default_string", "_Unused"));
+      return Tensor::list(Strings{attributes.get<std::string>("default_string", "_Unused")});
     return is_float(values.type()) ? Tensor::scalar(attributes.get<float>("default_float", -0.0F))
                                    : Tensor::scalar(attributes.get<int64_t>("default_int64", -1));
   }();
