@@ -40,7 +40,9 @@ class TextReport {
         result_.verification->verdict == Verdict::unchanged) {
       text_ += "nothing to fix\n";
     }
-    if (result_.written) {
+    if (result_.written && result_.seconds == 0) {
+      text_ += fmt::format("an earlier run wrote {}\n", printable(result_.output));
+    } else if (result_.written) {
       text_ += fmt::format("wrote {} in {:.2f} s\n", printable(result_.output), result_.seconds);
     } else if (result_.status == Status::failed && !result_.output.empty()) {
       text_ += "nothing was written\n";

@@ -1,6 +1,5 @@
 #include "target/target_file.h"
 
-#include <toml++/toml.h>
 #include <functional>
 #include <limits>
 
@@ -9,6 +8,7 @@
 #include "schema/schema.h"
 #include "target/built_in.h"
 #include "target/kernels.h"
+#include "target/toml_text.h"
 
 namespace onnxfix {
 namespace {
@@ -90,12 +90,7 @@ class Reader {
 
   /// Without `rules` the names in it are trusted: a runtime may know ops and types that are newer than onnxfix.
   void read(std::string_view text, const std::string& name, const Strings* rules) {
-    toml::table table;
-    try {
-      table = toml::parse(text);
-    } catch (const toml::parse_error& error) {
-      throw UsageError("{}:{}: {}", name, error.source().begin.line, error.description());
-    }
+    const toml::table table = parse_toml(text, name);
     if (table["format"].value_exact<int64_t>() != format_version) {
       throw UsageError("{}: expected the line 'format = {}', which is the only format that this onnxfix reads", name,
                        format_version);

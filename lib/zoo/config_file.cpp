@@ -2,12 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include <toml++/toml.h>
 #include <cmath>
 
 #include "base/bytes.h"
 #include "base/error.h"
 #include "io/paths.h"
+#include "target/toml_text.h"
 #include "zoo/pattern.h"
 
 namespace onnxfix {
@@ -89,15 +89,6 @@ ConfigFile::Section section_of(const toml::table& table) {
   return {patterns, settings_of(table, "path")};
 }
 
-toml::table parse(const std::string& path) {
-  const Bytes content = Bytes::map(path);
-  try {
-    return toml::parse(content.view(), path);
-  } catch (const toml::parse_error& error) {
-    throw UsageError("{}:{}: this is not TOML in UTF-8: {}", path, error.source().begin.line, error.description());
-  }
-}
-
 }  // namespace
 
 bool ConfigFile::Section::covers(const std::string& model, const fs::path& folder) const {
@@ -113,7 +104,7 @@ std::optional<std::string> ConfigFile::find() {
 }
 
 ConfigFile ConfigFile::read(const std::string& path) {
-  const toml::table root = parse(path);
+  const toml::table root = parse_toml(Bytes::map(path).view(), path);
   ConfigFile file{real_name(path).parent_path(), settings_of(root, "model")};
   if (const toml::node* models = root.get("model")) {
     if (!models->is_array_of_tables()) {

@@ -75,6 +75,8 @@ def test_the_command_line_can_undo_a_flag():
         ("embed-data = true\nexternal-data = true", "excludes"),
         ("in-place = true", "no key"),
         ("opset: 13", "not TOML"),
+        pytest.param("a." * 20_000 + "a = 1", "needs quotes", id="deep"),
+        pytest.param("a." * 200_000 + "a = 1", "more than 20000 dots", id="too deep"),
     ],
 )
 def test_a_mistake_is_named(text, message):
