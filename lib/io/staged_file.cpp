@@ -53,10 +53,22 @@ bool is_at(const Descriptor& file, const std::string& path) {
   return ::fstat(file.get(), &opened) == 0 && ::lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
 }
 
+/// A new file that an interrupt removes, even one that comes the moment that it exists.
+Descriptor create_staged(const std::string& path) {
+  sigset_t all;
+  sigset_t before;
+  ::sigfillset(&all);
+  ::pthread_sigmask(SIG_BLOCK, &all, &before);
+  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file) swap_staged_path(nullptr, path.c_str());
+  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  return file;
+}
+
 /// A new, locked file. Whatever is at the path is either another writer's, which is waited for, or a leftover.
 Descriptor create_locked(const std::string& path, const std::string& destination) {
   while (true) {
-    Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    Descriptor file = create_staged(path);
     const bool is_ours = static_cast<bool>(file);
     if (!is_ours && errno == EEXIST) {
       file = Descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
@@ -64,9 +76,10 @@ Descriptor create_locked(const std::string& path, const std::string& destination
     }
     if (!file) throw_system_error("write", destination);
     ::flock(file.get(), LOCK_EX);
-    if (!is_at(file, path)) continue;
-    if (is_ours) return file;
-    if (::unlink(path.c_str()) != 0) throw_system_error("remove", path);
+    const bool is_there = is_at(file, path);
+    if (is_ours && is_there) return file;
+    if (is_ours) swap_staged_path(path.c_str(), nullptr);
+    if (is_there && ::unlink(path.c_str()) != 0) throw_system_error("remove", path);
   }
 }
 
@@ -96,7 +109,6 @@ StagedFile::StagedFile(const std::string& destination)
     throw FileError("can't create the folder {}: {}", folder.string(), error.message());
   }
   file_ = create_locked(temporary_, destination);
-  swap_staged_path(nullptr, temporary_.c_str());
   if (replaces) permit(static_cast<fs::perms>(existing.st_mode));
 }
 

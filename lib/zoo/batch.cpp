@@ -161,7 +161,9 @@ class BatchRun {
 
   void take_reply(Task& task, const Workload::Reply& reply) {
     if (!reply) {
-      if (!task.output.empty()) remove_leftover(task.output);
+      if (!task.output.empty()) {
+        for (const char* suffix : {"", ".data"}) remove_leftover(task.output + suffix);
+      }
       for (const std::string& location : task.source.data) remove_leftover(task.beside_output(location));
       return lose(task, reply.error());
     }

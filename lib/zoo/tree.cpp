@@ -43,6 +43,10 @@ class Walk {
       throw UsageError("there is no .onnx file in {}", quoted_list(batch_.inputs));
     }
     if (tree_.models.empty()) tree_.notes.emplace_back("no model is left after the exclusions");
+    for (Tree::File& file : tree_.models) {
+      // Annotations find their file only by its plain path.
+      if (file.path.starts_with("./") && file.path.size() > 2 && file.path[2] != '/') file.path.erase(0, 2);
+    }
     std::ranges::sort(tree_.models, {}, &Tree::File::path);
     drop_repeats();
     return std::move(tree_);

@@ -45,7 +45,7 @@ def stuck_at_third_model(*options, stderr=subprocess.PIPE):
         command = [ONNXFIX, IN, OUT, "--jobs", "1", "--format", "jsonl", *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as batch:
             try:
-                yield batch, wait_for(lambda: waiting_for(lock))
+                yield batch, wait_for(lambda: waiting_for(lock)), lock
             finally:
                 batch.kill()
 
@@ -69,7 +69,7 @@ def assert_rerun_finishes(done):
 
 @pytest.mark.parametrize(("number", "cause"), [(signal.SIGKILL, "killed"), (signal.SIGABRT, "signal 6")])
 def test_a_dead_worker_is_one_models_result(number, cause):
-    with stuck_at_third_model() as (batch, worker):
+    with stuck_at_third_model() as (batch, worker, _):
         os.kill(worker, number)
         ((model, error),) = errors_of(batch).items()
     assert model == "in/c.onnx"
@@ -79,18 +79,28 @@ def test_a_dead_worker_is_one_models_result(number, cause):
 
 def test_a_hung_worker_is_one_models_result():
     Path("onnxfix.toml").write_text('[[model]]\npath = "c.onnx"\ntimeout = 1\n')
-    with stuck_at_third_model() as (batch, _):
+    with stuck_at_third_model() as (batch, _, _):
         assert "hung" in errors_of(batch)["in/c.onnx"]
     assert_rerun_finishes(["a.onnx", "b.onnx", "d.onnx", "e.onnx"])
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_workers_end_with_the_batch_and_a_rerun_finishes(number):
-    with stuck_at_third_model() as (batch, _):
+    with stuck_at_third_model() as (batch, _, _):
         wait_for(lambda: (OUT / ".onnxfix-state").read_text().count("\n") == 2)
         batch.send_signal(number)
         batch.communicate(timeout=120)  # The pipes close once the worker has ended too.
     assert_rerun_finishes(["a.onnx", "b.onnx"])
+
+
+def test_a_data_file_that_another_shard_writes_meanwhile_is_kept():
+    with stuck_at_third_model() as (batch, _, lock):
+        (OUT / ".c.onnx.data.onnxfix-tmp").rename(OUT / "c.onnx.data")
+        (OUT / "c.onnx.data").write_bytes(b"another model's")
+        lock.close()
+        assert batch.wait() == 0
+    assert (OUT / "c.onnx.data").read_bytes() == b"another model's"
+    assert np.array_equal(weights_of(OUT / "c.onnx"), WEIGHTS)
 
 
 def test_a_terminal_gets_a_bar_with_an_estimate():

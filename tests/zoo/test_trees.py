@@ -40,7 +40,7 @@ def test_check_dry_run_and_in_place_take_files_and_folders():
     assert Run("--in-place", "c.onnx", "absent.onnx").code == 2
     assert [path.read_bytes() for path in paths] == before
     assert Run("--in-place", IN, "c.onnx").code == 0
-    assert Run("check", ".").code == 0
+    assert Run("check", ".").statuses == dict.fromkeys(["c.onnx", "in/a.onnx", "in/b.onnx"], "clean")
     assert sorted(os.listdir(IN)) == ["a.onnx", "b.onnx"]
 
 
