@@ -13,6 +13,7 @@ Action define_repair(CLI::App& command);
 Action define_check(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_merge(CLI::App& command);
+Action define_diff(CLI::App& command);
 Action define_run(CLI::App& command);
 
 }  // namespace onnxfix

@@ -22,6 +22,7 @@ int run_command_line(int argc, char** argv) {
         add("check", "List what is wrong with models, running and writing nothing", define_check),
         add("explain", "List the rules, document one, or find the one for an error message", define_explain),
         add("merge", "Make one report of several in JSON Lines", define_merge),
+        add("diff", "Compare the graphs and the outputs of two models", define_diff),
         add("run", "Execute a model, and compare with stored outputs", define_run),
     };
   }();

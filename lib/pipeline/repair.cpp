@@ -7,6 +7,7 @@
 #include "pipeline/attempt.h"
 #include "pipeline/evidence.h"
 #include "pipeline/result_of.h"
+#include "report/graph_diff.h"
 
 namespace onnxfix {
 namespace {
@@ -40,6 +41,7 @@ void run_job(const Job& job, Rules rules, Result& result) {
   Attempt attempt(file, rules, has_evidence ? fit_to_test_data(file, rules, request, options) : request);
   result.findings = attempt.findings;
   result.status = Status::failed;
+  if (job.diff && attempt.changed()) result.diff = graph_diff(Matching(*original, *attempt.model));
   const bool may_write = job.partial || !attempt.has_open_errors();
   // With test data, a model that stays broken still runs, to tell how far off it is.
   if (!may_write && !has_evidence) return;

@@ -125,7 +125,7 @@ std::string describe(const Diff& diff) {
   add(diff.weights.size(), "weight", "changed");
   if (parts.empty()) parts.emplace_back(diff.empty() ? "the same graph" : "the same nodes");
   add(diff.values_renamed, "value", "renamed");
-  add(diff.nodes_moved, "node", "moved");
+  if (diff.nodes_moved > 0) parts.emplace_back("in another order");
   add(diff.omitted_lines, "line", "not shown");
   return fmt::format("{}", fmt::join(parts, ", "));
 }
@@ -148,8 +148,9 @@ std::vector<std::string> unified_diff(const Hunk& hunk) {
 
 std::vector<Remark> remarks(const Result& result) {
   std::vector<Remark> list;
-  if (result.diff && !result.compared_with.empty()) {
-    list.push_back({"structure", result.diff->empty() ? Tone::good : Tone::bad, describe(*result.diff)});
+  if (result.diff && (!result.compared_with.empty() || result.output.empty())) {
+    const bool objects = !result.compared_with.empty() && !result.diff->empty();
+    list.push_back({"structure", objects ? Tone::bad : Tone::neutral, describe(*result.diff)});
     if (result.diff->numbers) add_remarks(*result.diff->numbers, list);
   }
   if (result.verification) add_remarks(*result.verification, list);

@@ -1,0 +1,23 @@
+#include "pipeline/compare_models.h"
+
+#include "io/model_file.h"
+#include "pipeline/result_of.h"
+#include "report/graph_diff.h"
+#include "report/numeric_diff.h"
+
+namespace onnxfix {
+
+Result compare_models(const Job& job, const std::string& other) {
+  return result_of(job, [&](Result& result) {
+    result.compared_with = other;
+    const std::unique_ptr<Model> before = ModelFile(job.input).read();
+    const std::unique_ptr<Model> after = ModelFile(other).read();
+    const VerifyOptions options = job.data.load(before->graph());
+    const Matching matching(*before, *after);
+    Diff& diff = result.diff.emplace(graph_diff(matching));
+    if (!diff.empty() && job.verify) diff.numbers = numeric_diff(matching, options);
+    result.status = diff.empty() ? Status::clean : Status::failed;
+  });
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pipeline/job.h"
+#include "report/result.h"
+
+namespace onnxfix {
+
+/// Compares the job's input with another model: their graphs and, if those differ and the job verifies, their outputs.
+Result compare_models(const Job& job, const std::string& other);
+
+}  // namespace onnxfix
