@@ -14,6 +14,7 @@ Action define_check(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_merge(CLI::App& command);
 Action define_diff(CLI::App& command);
+Action define_inspect(CLI::App& command);
 Action define_run(CLI::App& command);
 
 }  // namespace onnxfix

@@ -9,8 +9,26 @@
 namespace onnxfix {
 namespace {
 
+constexpr const char* examples = R"(Examples:
+  onnxfix model.onnx fixed.onnx              repair, verify and write
+  onnxfix model.onnx --dry-run               show the changes as a diff
+  onnxfix model.onnx out.onnx --opset 17     convert as well
+  onnxfix check model.onnx --format github   list the defects, for CI
+  onnxfix diff old.onnx new.onnx             compare graphs and outputs
+  onnxfix inspect model.onnx                 summarize a model
+
+)";
+
+/// CLI11 would reflow the examples if they were part of the description.
+struct HelpWithExamples : CLI::Formatter {
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    return (app->get_parent() ? "" : examples) + CLI::Formatter::make_help(app, std::move(name), mode);
+  }
+};
+
 int run_command_line(int argc, char** argv) {
   CLI::App app("Repairs an ONNX model, converts it, and proves that it computes the same.", "onnxfix");
+  app.formatter(std::make_shared<HelpWithExamples>());
   app.set_version_flag("--version", "onnxfix " ONNXFIX_VERSION);
   app.require_subcommand(0, 1);
   const std::map<CLI::App*, Action> commands = [&] {
@@ -23,6 +41,7 @@ int run_command_line(int argc, char** argv) {
         add("explain", "List the rules, document one, or find the one for an error message", define_explain),
         add("merge", "Make one report of several in JSON Lines", define_merge),
         add("diff", "Compare the graphs and the outputs of two models", define_diff),
+        add("inspect", "Summarize a model: interface, opsets, ops and sizes", define_inspect),
         add("run", "Execute a model, and compare with stored outputs", define_run),
     };
   }();

@@ -125,6 +125,35 @@ class Matcher {
     }
   }
 
+  /// The next few nodes downstream, as long as they are free.
+  Nodes path_from(const Value* value) const {
+    constexpr size_t longest = 8;
+    Nodes path;
+    while (value && path.size() < longest) {
+      const auto uses = value->uses() | std::views::take(longest);
+      const auto next = std::ranges::find_if(uses, [&](const Use& use) {
+        return !use.is_graph_output() && &use.node->graph() == &value->graph() && is_free(use.node);
+      });
+      if (next == uses.end()) break;
+      value = path.emplace_back(next->node)->output();
+    }
+    return path;
+  }
+
+  /// Steps over nodes that were added, removed or replaced, to the nearest two that are alike.
+  void bridge(const Value* a, const Value* b) {
+    const Nodes ours = path_from(a);
+    const Nodes theirs = path_from(b);
+    for (size_t far = 0; far < std::max(ours.size(), theirs.size()); ++far) {
+      for (size_t near = 0; near <= far; ++near) {
+        for (const auto& [i, j] : {std::pair(near, far), std::pair(far, near)}) {
+          const bool alike = i < ours.size() && j < theirs.size() && of(*ours[i]).local == of(*theirs[j]).local;
+          if (alike) return pair(ours[i], theirs[j]);
+        }
+      }
+    }
+  }
+
   void match(const Graph& a, const Graph& b) {
     if (a.is_main()) pair_by<Value>(a.inputs(), b.inputs(), name_of, Ties::in_order);
     const auto is_fed = [&](const Value* input) { return is_free(input) && !(a.is_main() && input->initializer()); };
@@ -158,6 +187,12 @@ class Matcher {
       if (likeness == &Fingerprints::OfNode::op) break;
       by([&](const Node& node) { return of(node).local; }, Ties::skip);
       spread(a, b, done, likeness);
+    }
+    size_t done = paired_.size();
+    for (const Value* input : a.inputs()) bridge(input, matching_.partner(*input));
+    for (size_t i = 0; i < paired_.size(); ++i) {
+      spread(a, b, done, &Fingerprints::OfNode::op);
+      bridge(paired_[i].first->output(), paired_[i].second->output());
     }
     by([&](const Node& node) { return of(node).local; }, Ties::in_order);
 
