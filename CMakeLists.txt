@@ -9,22 +9,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-find_package(Protobuf CONFIG REQUIRED)
-find_package(ONNX CONFIG REQUIRED)
-find_package(fmt CONFIG REQUIRED)
+include(cmake/dependencies.cmake)
 find_package(CLI11 CONFIG REQUIRED)
-find_package(nlohmann_json CONFIG REQUIRED)
-find_package(TBB CONFIG REQUIRED)
 find_package(mimalloc CONFIG REQUIRED)
-find_package(dnnl CONFIG REQUIRED)
-find_package(OpenMP REQUIRED)
-find_package(Eigen3 CONFIG REQUIRED)
-find_package(re2 CONFIG REQUIRED)
-find_package(libzip CONFIG REQUIRED)
-find_package(tomlplusplus CONFIG REQUIRED)
 
 include(cmake/embed.cmake)
-include(cmake/embed_targets.cmake)
 include(cmake/layer.cmake)
 
 # Designated initializers leave members at their defaults on purpose.
@@ -57,7 +46,10 @@ target_link_libraries(onnxfix PRIVATE onnxfix_zoo onnxfix_passes CLI11::CLI11 mi
 target_compile_options(onnxfix PRIVATE -Og)
 target_compile_definitions(onnxfix PRIVATE ONNXFIX_VERSION="${PROJECT_VERSION}")
 
+include(cmake/install.cmake)
+
 if(ONNXFIX_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(fuzz)
 endif()

@@ -21,3 +21,7 @@ add_executable(generate_operator_docs ${PROJECT_SOURCE_DIR}/tools/generate_opera
 target_link_libraries(generate_operator_docs PRIVATE onnxfix_exec)
 add_test(NAME operator_docs COMMAND generate_operator_docs --check docs/operators.md
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+
+# tests/package builds it against the installed library. Here it only gets a compile command, for the linter.
+add_executable(custom_rule EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/examples/custom_rule/main.cpp)
+target_link_libraries(custom_rule PRIVATE onnxfix_pipeline onnxfix_passes)

@@ -7,13 +7,12 @@
 #include "base/budget.h"
 #include "exec/kernel_table.h"
 #include "io/encode.h"
+#include "io/limits.h"
 #include "ir/walk.h"
 #include "schema/function_body.h"
 
 namespace onnxfix {
 namespace {
-
-constexpr int max_call_depth = 64;
 
 /// Marks an error that names its node already, so that the nodes around it don't add theirs.
 struct Located {};
@@ -193,7 +192,8 @@ const Function& Executor::function_for(const Call& call) {
 }
 
 Outputs Executor::call_function(const Function& function, const Call& call) {
-  if (call_depth_ == max_call_depth) throw LimitExceeded("functions call each other more than {} deep", max_call_depth);
+  if (std::cmp_equal(call_depth_, max_call_depth))
+    throw LimitExceeded("functions call each other more than {} deep", max_call_depth);
   ++call_depth_;
   const std::unique_ptr<int, void (*)(int*)> on_return(&call_depth_, [](int* depth) { --*depth; });
   return run_graph(*function.body, call.inputs, nullptr, function.arguments(call.attributes));

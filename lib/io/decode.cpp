@@ -3,6 +3,7 @@
 #include <array>
 
 #include "io/fields.h"
+#include "io/limits.h"
 #include "io/name_scope.h"
 
 namespace onnxfix {
@@ -163,6 +164,13 @@ Value& define_input(std::string name, NameScope& scope) {
   return input;
 }
 
+void decode_nodes(Message& message, int number, NameScope& scope) {
+  if (scope.graph().model().node_ids() + message.count(number) > max_nodes) {
+    throw FileError("it has more than {} nodes, which is the limit", max_nodes);
+  }
+  message.for_each(number, [&](Message& inner) { decode_node(inner, scope); });
+}
+
 void decode_graph(Message& message, NameScope& scope) {
   using namespace field::graph;
   Graph& graph = scope.graph();
@@ -172,7 +180,7 @@ void decode_graph(Message& message, NameScope& scope) {
   }
   message.for_each(initializer, [&](Message& tensor) { define_initializer(decode_dense(tensor), scope); });
   message.for_each(sparse_initializer, [&](Message& tensor) { define_initializer(decode_sparse(tensor), scope); });
-  message.for_each(node, [&](Message& inner) { decode_node(inner, scope); });
+  decode_nodes(message, node, scope);
   for (auto& [id, annotation] : decode_all(message, output, decode_value_info)) {
     graph.add_output(scope.read(id), std::move(annotation));
   }
@@ -189,7 +197,7 @@ void decode_function(Message& message, Model& model) {
   function.opsets = decode_opsets(message, opset_import);
   NameScope scope(*function.body, nullptr);
   for (std::string& id : message.strings(input)) define_input(std::move(id), scope);
-  message.for_each(node, [&](Message& inner) { decode_node(inner, scope); });
+  decode_nodes(message, node, scope);
   for (const std::string& id : message.strings(output)) function.body->add_output(scope.read(id));
   decode_annotations(message, value_info, scope);
   function.extra = message.rest();

@@ -2,6 +2,7 @@
 
 #include "io/decode.h"
 #include "io/external_data.h"
+#include "io/limits.h"
 #include "io/not_a_model.h"
 
 namespace onnxfix {
@@ -20,6 +21,7 @@ std::unique_ptr<Model> ModelFile::read() const {
   std::unique_ptr<Model> model;
   try {
     model = decode_model(format() == Format::binary ? content_ : Bytes(text_to_binary(content_.view(), format())));
+    require_bounded_functions(*model);
   } catch (const wire::Malformed& failure) {
     throw FileError("{} is not an ONNX model: {}", path_, explain_not_a_model(content_.view(), &failure));
   } catch (const FileError& error) {

@@ -15,6 +15,8 @@ using google::protobuf::io::CodedOutputStream;
 
 /// Protobuf's own limit, so no other tool reads a deeper file. It also bounds our recursion.
 constexpr int max_depth = 100;
+/// A field takes two bytes in a file, and many more here.
+constexpr size_t max_fields = size_t{1} << 25;
 
 CodedInputStream open(std::string_view bytes) {
   if (bytes.size() > std::numeric_limits<int>::max()) throw FileError("it is larger than protobuf's limit of 2 GiB");
@@ -48,6 +50,8 @@ Message::Message(Bytes bytes, int depth) : bytes_(std::move(bytes)), depth_(dept
     std::ignore = stream.Skip(static_cast<int>(length));
     field.content = all.substr(content_start, position(stream) - content_start);
     field.whole = all.substr(start, position(stream) - start);
+    if (fields_.size() == max_fields)
+      throw FileError("a message in it has more than {} fields, which is the limit", max_fields);
     fields_.push_back(field);
   }
 }
@@ -136,7 +140,9 @@ void Message::for_each(int number, const std::function<void(Message&)>& visit) {
   });
 }
 
-bool Message::has(int number) const { return std::ranges::contains(fields_, number, &Field::number); }
+size_t Message::count(int number) const {
+  return static_cast<size_t>(std::ranges::count(fields_, number, &Field::number));
+}
 
 Extra Message::rest() const {
   Extra extra;

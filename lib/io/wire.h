@@ -48,7 +48,8 @@ class Message {
   std::optional<Bytes> packed(int number, Kind element);
   void for_each(int number, const std::function<void(Message&)>& visit);
 
-  bool has(int number) const;
+  size_t count(int number) const;
+  bool has(int number) const { return count(number) > 0; }
   Extra rest() const;
 
  private:

@@ -1,0 +1,12 @@
+# What the libraries link. A program that uses them through find_package(onnxfix) loads this too.
+find_package(Protobuf CONFIG REQUIRED)
+find_package(ONNX CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(nlohmann_json CONFIG REQUIRED)
+find_package(TBB CONFIG REQUIRED)
+find_package(dnnl CONFIG REQUIRED)
+find_package(OpenMP REQUIRED)
+find_package(Eigen3 CONFIG REQUIRED)
+find_package(re2 CONFIG REQUIRED)
+find_package(libzip CONFIG REQUIRED)
+find_package(tomlplusplus CONFIG REQUIRED)

@@ -1,0 +1,56 @@
+import os
+import re
+
+import onnx
+import pytest
+from program import ONNXFIX, call, model_from
+
+import onnxfix
+
+os.environ["ONNXFIX"] = ONNXFIX
+CLEAN = model_from("g (float[n,3] x) => (float[n,3] y) { y = Relu(x) }")
+BROKEN = model_from("g (float[n,3] x) => (float[n,3] y) { y = relu(x) }")
+HOPELESS = model_from("g (float[2] a, float[3] b) => (float[2] y) { y = Add(a, b) }")
+
+
+def test_a_proto_comes_back_as_a_proto():
+    result = onnxfix.repair(BROKEN, opset=17, set_shape={"x": [2, 3]}, skip=["slice-int64-bound"], unsafe=False)
+    assert (result.model.graph.node[0].op_type, result.model.opset_import[0].version) == ("Relu", 17)
+    assert result.model.graph.input[0].type.tensor_type.shape.dim[0].dim_value == 2
+    assert (result.report.status, result.report.verification.verdict) == ("repaired", "runs")
+    assert "mangled-op-name" in [finding.rule for finding in result.report.findings]
+
+
+def test_a_path_in_place(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    onnx.save(BROKEN, "check")
+    assert onnxfix.repair("check", "check").model is None
+    assert onnx.load("check").graph.node[0].op_type == "Relu"
+
+
+def test_failures_carry_the_report(tmp_path):
+    with pytest.raises(onnxfix.ModelError, match="Add") as failure:
+        onnxfix.repair(HOPELESS)
+    assert not failure.value.report.findings[0].fixed
+    with pytest.raises(onnxfix.UsageError, match="No such file"):
+        onnxfix.repair(tmp_path / "absent.onnx")
+    with pytest.raises(onnxfix.UsageError, match="--colour"):
+        onnxfix.repair(CLEAN, colour=True)
+
+
+def test_check():
+    assert onnxfix.check(CLEAN).findings == []
+    with pytest.raises(onnxfix.ModelError, match="mangled-op-name"):
+        onnxfix.check(BROKEN)
+
+
+def test_diff():
+    assert onnxfix.diff(CLEAN, CLEAN).status == "clean"
+    report = onnxfix.diff(CLEAN, model_from("g (float[n,3] x) => (float[n,3] y) { y = Abs(x) }"))
+    assert report.status == "failed"
+    assert "Abs" in str(report)
+
+
+def test_every_typed_option_exists():
+    offered = set(re.findall(r"--([a-z-]+)", call("--help").stdout + call("check", "--help").stdout))
+    assert {name.replace("_", "-") for name in onnxfix.Options.__annotations__} <= offered
