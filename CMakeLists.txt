@@ -20,7 +20,7 @@ include(cmake/layer.cmake)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 
 set(libonnx ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
-onnxfix_layer(lib/base PUBLIC fmt::fmt PRIVATE TBB::tbb)
+onnxfix_layer(lib/base PUBLIC fmt::fmt absl::flat_hash_map PRIVATE TBB::tbb)
 onnxfix_layer(lib/ir PUBLIC onnxfix_base)
 onnxfix_layer(lib/io PUBLIC onnxfix_ir PRIVATE ${libonnx} libzip::zip re2::re2)
 onnxfix_layer(lib/schema PUBLIC onnxfix_io PRIVATE ${libonnx})
@@ -37,13 +37,10 @@ onnxfix_embed(onnxfix_report lib/report/html/page.html lib/report/html/page.css 
 onnxfix_layer(lib/pipeline PUBLIC onnxfix_report)
 onnxfix_layer(lib/zoo PUBLIC onnxfix_pipeline PRIVATE tomlplusplus::tomlplusplus)
 onnxfix_layer(passes PUBLIC onnxfix_verify)
-# Rules spend their time in the layers above, and compile in half the time this way.
-target_compile_options(onnxfix_passes PRIVATE -Og)
 
 file(GLOB app_sources CONFIGURE_DEPENDS apps/onnxfix/*.cpp)
 add_executable(onnxfix ${app_sources})
 target_link_libraries(onnxfix PRIVATE onnxfix_zoo onnxfix_passes CLI11::CLI11 mimalloc)
-target_compile_options(onnxfix PRIVATE -Og)
 target_compile_definitions(onnxfix PRIVATE ONNXFIX_VERSION="${PROJECT_VERSION}")
 
 include(cmake/install.cmake)

@@ -69,8 +69,13 @@ def optimizers(models: list[str], rounds: int) -> None:
     for name in models:
         files = [source(name), OUT]
         shapes = [f"{port}:{shape}" for port, shape in MODELS[name].items()]
-        slim = [peer("onnxslim"), *files, "--model-check", *(["--model-check-inputs", *shapes] if shapes else [])]
-        sim = [peer("onnxsim"), *files, "1", *(["--test-input-shape", *shapes] if shapes else [])]
+        slim: Command = [
+            peer("onnxslim"),
+            *files,
+            "--model-check",
+            *(["--model-check-inputs", *shapes] if shapes else []),
+        ]
+        sim: Command = [peer("onnxsim"), *files, "1", *(["--test-input-shape", *shapes] if shapes else [])]
         ours, *others = side_by_side([[ONNXFIX, *files, *pinned(name)], slim, sim], SCRATCH, min(rounds, 1))
         for label, cost in zip(["onnxslim --model-check", "onnxsim, one check"], others, strict=True):
             row(f"Repair, verify, write: {name}", ours, label, cost)

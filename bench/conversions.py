@@ -72,9 +72,8 @@ def measure(binary: str, source: Path, scratch: Path) -> None:
 
     cost = convert(binary, source, half, "--precision", "fp16")
     size = half.stat().st_size / source.stat().st_size
-    print(
-        f"{source.stem}: float16 is off by {error(run_singly(load(half), feed), expected):.1e}, {size:.0%} of the size, {cost}"
-    )
+    off = error(run_singly(load(half), feed), expected)
+    print(f"{source.stem}: float16 is off by {off:.1e}, {size:.0%} of the size, {cost}")
 
     batch = next(iter(shapes.values()))[0]
     if traced := next(source.parent.glob(f"{source.stem}-static.onnx"), None):

@@ -19,8 +19,7 @@ def main() -> None:
         if len(content) < 4096 and "expanded" not in path.parent.name:
             (models / f"{path.parent.name}-{path.stem}").write_bytes(content)
     for index, element in enumerate(["<f2", ">f4", "<f8", "|i1", ">u2", "<i8", "|b1", "<c8", "<U3", "|S3"]):
-        array = np.arange(6).reshape(2, 3).astype(element)
-        np.save(arrays / str(index), np.asfortranarray(array) if index % 2 else array)
+        np.save(arrays / str(index), np.arange(6).reshape(2, 3).astype(element, order="F" if index % 2 else "C"))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <map>
 
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "commands.h"
@@ -60,10 +61,15 @@ int run_command_line(int argc, char** argv) {
 int main(int argc, char** argv) {
   using namespace onnxfix;
   install_signal_handlers();
+  int code = 0;
   try {
-    return run_command_line(argc, argv);
+    code = run_command_line(argc, argv);
+    if (std::fflush(stdout) != 0) throw_system_error("write", "the standard output");
   } catch (const std::exception& error) {
+    std::fflush(stdout);
     fmt::println(stderr, "error: {}", printable(error.what()));
-    return dynamic_cast<const UsageError*>(&error) || dynamic_cast<const FileError*>(&error) ? 2 : 1;
+    code = dynamic_cast<const UsageError*>(&error) || dynamic_cast<const FileError*>(&error) ? 2 : 1;
   }
+  // Taking the libraries' tables apart would add a tenth to a small job.
+  std::quick_exit(code);
 }

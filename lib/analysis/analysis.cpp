@@ -18,13 +18,6 @@ Type usable(Type type) {
   return type;
 }
 
-Type declared_type(const Value& value) {
-  for (const Use& use : value.uses()) {
-    if (use.is_graph_output()) return usable(use.node->graph().output_annotation(use.index).type);
-  }
-  return value.annotation ? usable(value.annotation->type) : Type{};
-}
-
 bool same(const Facts& a, const Facts& b) {
   const bool same_constant =
       a.constant == b.constant || (a.constant && b.constant && same_content(*a.constant, *b.constant));
@@ -32,6 +25,13 @@ bool same(const Facts& a, const Facts& b) {
 }
 
 }  // namespace
+
+Type declared_type(const Value& value) {
+  for (const Use& use : value.uses()) {
+    if (use.is_graph_output()) return usable(use.node->graph().output_annotation(use.index).type);
+  }
+  return value.annotation ? usable(value.annotation->type) : Type{};
+}
 
 const Facts& Analysis::facts(const Value& value) { return current(value).facts; }
 

@@ -10,6 +10,9 @@
 
 namespace onnxfix {
 
+/// What the file claims of a value, as an output or else in an annotation.
+Type declared_type(const Value& value);
+
 /// Types, shapes and constant values, inferred from the graph's inputs and weights alone. Annotations count only
 /// for the outputs of ops that nobody knows, and one bad node leaves just its own results unknown.
 ///

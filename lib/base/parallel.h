@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <future>
 
 namespace onnxfix {
 
@@ -15,5 +16,11 @@ void parallel_invoke(const std::function<void()>& first, const std::function<voi
 /// 0 means every core that the process may use.
 void limit_threads(int threads);
 int thread_count();
+
+/// Starts `work` on a thread of its own. On one core it runs only if, and when, its result is asked for.
+template <class Work>
+auto in_background(Work work) {
+  return std::async(thread_count() > 1 ? std::launch::async : std::launch::deferred, std::move(work));
+}
 
 }  // namespace onnxfix

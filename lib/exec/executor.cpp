@@ -31,10 +31,6 @@ template <class Kind>
   throw LocatedError<Kind>(cause, node, inputs);
 }
 
-uint64_t node_seed(uint64_t seed, const Node& node) {
-  return seed ^ std::hash<std::string>{}(node.output() ? node.output()->name : "");
-}
-
 }  // namespace
 
 /// The data of one run of a plan.
@@ -143,7 +139,9 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
     if (adjust) adjust(node, inputs);
     std::optional<Attributes> bound;
     if (node.attributes().has_references()) bound = node.attributes().bound_to(frame.arguments);
-    const Call call{node, bound ? *bound : node.attributes(), inputs, node_seed(seed_, node),
+    const bool draws_anew = draws_ == Draws::independent && step.kernel && step.kernel->random;
+    const Stream stream = draws_anew ? Stream{seed_ + (node.id() << 20), turns_[&node]++} : Stream{seed_};
+    const Call call{node, bound ? *bound : node.attributes(), inputs, stream,
                     [&](const Graph& subgraph, std::span<const Datum> given) {
                       return run_graph(subgraph, given, &frame, frame.arguments);
                     }};

@@ -17,7 +17,11 @@ using Bindings = std::unordered_map<const Value*, Datum>;
 /// name the node. Plans are cached, so don't edit a graph that an Executor has run.
 class Executor {
  public:
-  explicit Executor(uint64_t seed = 0) : seed_(seed) {}
+  /// How random ops draw. For a comparison all of them get the same numbers every time, since a rewrite may rename,
+  /// move or inline them.
+  enum class Draws : bool { alike, independent };
+
+  explicit Executor(uint64_t seed = 0, Draws draws = Draws::alike) : seed_(seed), draws_(draws) {}
 
   /// Called after each node, with its outputs and the seconds that it took.
   std::function<void(const Node&, std::span<const Datum>, double)> observer;
@@ -50,6 +54,9 @@ class Executor {
   const Function& function_for(const Call& call);
 
   uint64_t seed_;
+  Draws draws_;
+  /// How often each random node has run.
+  std::unordered_map<const Node*, uint64_t> turns_;
   int call_depth_ = 0;
   std::unordered_map<const Graph*, std::vector<const Probe*>> probes_;
   std::unordered_map<const Graph*, Plan> plans_;

@@ -15,6 +15,14 @@
 
 namespace onnxfix {
 
+/// The numbers that a random op draws.
+struct Stream {
+  /// Unless the node has one of its own.
+  uint64_t seed = 0;
+  /// Counts the node's runs, so that each turn of a loop draws others.
+  uint64_t turn = 0;
+};
+
 /// One application of an op. It doesn't tell the opset: a version with another meaning gets another kernel,
 /// which is how verification knows when a restamped node is still the same node.
 struct Call {
@@ -23,8 +31,7 @@ struct Call {
   const Attributes& attributes;
   /// An omitted input is none.
   std::span<const Datum> inputs;
-  /// For random ops. The same for the same node in both models of a comparison.
-  uint64_t seed = 0;
+  Stream stream;
   /// Runs one of the node's subgraphs.
   std::function<std::vector<Datum>(const Graph&, std::span<const Datum>)> run;
 

@@ -2,6 +2,9 @@
 
 #include <numeric>
 
+#include <absl/container/flat_hash_map.h>
+#include <deque>
+#include <ranges>
 #include "exec/kernel_table.h"
 #include "ir/walk.h"
 
@@ -90,19 +93,19 @@ class Planner {
         if (source(read) != Plan::omitted) position[probe] = std::max(position[probe], position[source(read)]);
       }
     }
-    std::vector<size_t> sequence(steps_.size());
-    std::ranges::iota(sequence, size_t{0});
-    std::ranges::stable_sort(sequence, {},
-                             [&](size_t i) { return std::pair(position[i], steps_[i].probe != nullptr); });
-    for (const size_t index : sequence) plan_.steps.push_back(std::move(steps_[index]));
+    std::vector<std::pair<size_t, size_t>> sequence;
+    for (size_t i = 0; i < steps_.size(); ++i) sequence.emplace_back(2 * position[i] + (i < request_.probes.size()), i);
+    std::ranges::sort(sequence);
+    plan_.steps.reserve(steps_.size());
+    for (const size_t index : sequence | std::views::values) plan_.steps.push_back(std::move(steps_[index]));
   }
 
   /// The nodes' steps in file order: exporters write an order that keeps few values alive.
   std::vector<size_t> roots() const {
-    std::vector<size_t> indices(steps_.size() - request_.probes.size());
-    std::ranges::iota(indices, request_.probes.size());
-    std::ranges::sort(indices, {}, [&](size_t index) { return steps_[index].node->id(); });
-    return indices;
+    std::vector<std::pair<size_t, size_t>> by_id;
+    for (size_t i = request_.probes.size(); i < steps_.size(); ++i) by_id.emplace_back(steps_[i].node->id(), i);
+    std::ranges::sort(by_id);
+    return {std::from_range, by_id | std::views::values};
   }
 
   void release_early() {
@@ -120,8 +123,8 @@ class Planner {
   Plan& plan_;
   const Plan::Request& request_;
   /// The probes, then the nodes.
-  std::vector<Step> steps_;
-  std::unordered_map<const Node*, size_t> step_of_;
+  std::deque<Step> steps_;
+  absl::flat_hash_map<const Node*, size_t> step_of_;
 };
 
 }  // namespace

@@ -165,9 +165,11 @@ Value& define_input(std::string name, NameScope& scope) {
 }
 
 void decode_nodes(Message& message, int number, NameScope& scope) {
-  if (scope.graph().model().node_ids() + message.count(number) > max_nodes) {
+  const size_t count = message.count(number);
+  if (scope.graph().model().node_ids() + count > max_nodes) {
     throw FileError("it has more than {} nodes, which is the limit", max_nodes);
   }
+  scope.expect(count);
   message.for_each(number, [&](Message& inner) { decode_node(inner, scope); });
 }
 

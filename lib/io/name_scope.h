@@ -1,9 +1,9 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include <absl/container/flat_hash_map.h>
 #include "ir/graph.h"
 
 namespace onnxfix {
@@ -16,6 +16,7 @@ class NameScope {
   NameScope(Graph& graph, NameScope* outer) : graph_(graph), outer_(outer) {}
 
   Graph& graph() const { return graph_; }
+  void expect(size_t names) { defined_.reserve(defined_.size() + names); }
   void define(Value& value);
   /// The latest definition in this graph itself, or null.
   Value* find_own(const std::string& name) const;
@@ -27,8 +28,8 @@ class NameScope {
  private:
   Graph& graph_;
   NameScope* outer_;
-  std::unordered_map<std::string, Value*> defined_;
-  std::unordered_map<std::string, Value*> awaited_;
+  absl::flat_hash_map<std::string, Value*> defined_;
+  absl::flat_hash_map<std::string, Value*> awaited_;
   std::vector<Value*> awaited_in_order_;
 };
 

@@ -26,8 +26,7 @@ StagedModel::StagedModel(const ModelImage& image, const std::string& source, con
     }
     if (!data_files_.empty()) found = place_data_files(image, source, destination);
   }
-  const auto policy = thread_count() > 1 ? std::launch::async : std::launch::deferred;
-  writing_ = std::async(policy, [this, stop = stop_.get_token()] { write(stop); });
+  writing_ = in_background([this, stop = stop_.get_token()] { write(stop); });
 }
 
 std::string StagedModel::path_of(const DataPlacement& placement, bool interim) const {

@@ -197,7 +197,7 @@ void Graph::add_input(Value& value) {
   model_->touch(value);
 }
 
-void Graph::set_inputs(std::vector<Value*> values) {
+void Graph::set_inputs(const std::vector<Value*>& values) {
   for (Value* old : std::exchange(inputs_, {})) {
     old->is_input_ = false;
     model_->touch(*old);

@@ -248,7 +248,7 @@ class Graph {
   std::span<Value* const> inputs() const { return inputs_; }
   /// The value may be an initializer as well.
   void add_input(Value& value);
-  void set_inputs(std::vector<Value*> values);
+  void set_inputs(const std::vector<Value*>& values);
 
   std::vector<Value*> initializers() const;
   Value& add_initializer(std::string value_name, LiteralRef literal);

@@ -134,7 +134,7 @@ std::optional<std::string> Literal::External::find(std::string_view key) const {
   return last;
 }
 
-void Literal::External::set(std::string_view key, std::string value) {
+void Literal::External::set(std::string_view key, const std::string& value) {
   if (!find(key)) entries.emplace_back(key, "");
   for (auto& entry : entries) {
     if (entry.first == key) entry.second = value;

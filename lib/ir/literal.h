@@ -35,7 +35,7 @@ struct Literal {
     std::string problem;
 
     std::optional<std::string> find(std::string_view key) const;
-    void set(std::string_view key, std::string value);
+    void set(std::string_view key, const std::string& value);
     std::string location() const { return find("location").value_or(""); }
   };
 

@@ -44,7 +44,7 @@ class Tensor {
     return of({std::ssize(elements)}, elements);
   }
   template <class T>
-  static Tensor scalar(T element) {
+  static Tensor scalar(const T& element) {
     return of<T>({}, {element});
   }
 

@@ -5,8 +5,8 @@
 
 namespace onnxfix {
 
-Attempt::Attempt(const ModelFile& file, Rules rules, const Request& request)
-    : model(file.read()), findings(apply_rules(*model, rules, request, analysis)) {}
+Attempt::Attempt(std::unique_ptr<Model> reading, Rules rules, const Request& request)
+    : model(std::move(reading)), findings(apply_rules(*model, rules, request, analysis)) {}
 
 bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::fixed); }
 

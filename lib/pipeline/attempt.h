@@ -11,7 +11,7 @@ namespace onnxfix {
 
 /// A fresh reading of a model after the rules have been through it.
 struct Attempt {
-  Attempt(const ModelFile& file, Rules rules, const Request& request);
+  Attempt(std::unique_ptr<Model> reading, Rules rules, const Request& request);
 
   std::unique_ptr<Model> model;
   Analysis analysis;

@@ -8,10 +8,11 @@ namespace onnxfix {
 Result check(const Job& job, Rules rules, Severity fail_on) {
   return result_of(job, [&](Result& result) {
     const ModelFile file(job.input);
-    result.model = summarize(file, *file.read());
+    std::unique_ptr<Model> model = file.read();
+    result.model = summarize(file, *model);
     Request request = job.request;
     request.may_run = false;
-    const Attempt attempt(file, rules, request);
+    const Attempt attempt(std::move(model), rules, request);
     result.findings = attempt.findings;
     if (const auto complaint = attempt.gate_finding()) result.findings.push_back(*complaint);
     for (Finding& finding : result.findings) {

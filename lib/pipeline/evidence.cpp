@@ -61,7 +61,7 @@ bool overrule_heuristics(const Attempt& attempt, Rules rules, Request& request) 
 Request fit_to_test_data(const ModelFile& file, Rules rules, const Request& request, const VerifyOptions& options) {
   constexpr int most_tries = 200;
   if (request.unsafe) {
-    Attempt as_asked(file, rules, request);
+    Attempt as_asked(file.read(), rules, request);
     if (gives_stored_outputs(as_asked, options)) return request;
   }
   // Breadth first, so that the first match is a smallest one.
@@ -72,7 +72,7 @@ Request fit_to_test_data(const ModelFile& file, Rules rules, const Request& requ
     trial.unsafe = false;
     trial.has_evidence = true;
     trial.guesses = queue.front();
-    Attempt attempt(file, rules, trial);
+    Attempt attempt(file.read(), rules, trial);
     const std::vector<Guesses> further = extensions(trial.guesses, attempt.findings);
     if (tries == 0 && further.empty() && !attempt.has_open_errors()) break;
     if (gives_stored_outputs(attempt, options) && overrule_heuristics(attempt, rules, trial)) {

@@ -24,7 +24,7 @@ struct Execution {
 Execution execute(const Model& model, const Feed& inputs, const RunJob& job) {
   Execution execution{inputs};
   RunResult& result = execution.result;
-  Executor executor(job.data.seed);
+  Executor executor(job.data.seed, Executor::Draws::independent);
   if (job.profile) {
     executor.observer = [&, &profile = result.profile.emplace()](const Node& node, auto outputs, double seconds) {
       // The other nodes are those of the standard's function bodies, which count as the op that they define.

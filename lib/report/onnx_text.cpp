@@ -22,7 +22,7 @@ std::string string_text(const std::string& text) {
 }
 
 std::string list_text(const Strings& items) {
-  const std::string all = fmt::format("{}", fmt::join(items, ", "));
+  std::string all = fmt::format("{}", fmt::join(items, ", "));
   if (items.size() <= most_items) return all;
   return fmt::format("{}, ... {}", fmt::join(items | std::views::take(3), ", "), checksum(all));
 }

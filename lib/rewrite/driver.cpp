@@ -76,6 +76,8 @@ class Driver {
       if (rule->on_graph) call(*rule, graph, [&] { rule->on_graph(graph, rewriter_); });
     }
     const bool analysing = &current >= &phases_[static_cast<size_t>(Phase::nodes)];
+    const bool has_node_rules = std::ranges::any_of(current.rules, std::identity{}, &Rule::on_node);
+    if (!analysing && !has_node_rules && !graph.may_have_subgraphs()) return;
     for (Node& node : graph.nodes()) {
       if (analysing && analysed_at_ != rewriter_.fix_count_) rewriter_.analysis.refresh(node);
       const size_t revision = node.revision();

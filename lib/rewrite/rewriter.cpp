@@ -93,7 +93,7 @@ void Rewriter::remove_released() {
   if (unlisted.empty()) return;
   std::vector<Value*> inputs(std::from_range, model.graph().inputs());
   std::erase_if(inputs, [&](const Value* input) { return unlisted.contains(input); });
-  model.graph().set_inputs(std::move(inputs));
+  model.graph().set_inputs(inputs);
 }
 
 }  // namespace onnxfix

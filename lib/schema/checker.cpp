@@ -1,6 +1,7 @@
 #include "schema/checker.h"
 
 #include <onnx/checker.h>
+#include <onnx/shape_inference/implementation.h>
 
 #include <sstream>
 
@@ -18,7 +19,11 @@ std::optional<std::string> checker_complaint(const Model& model) {
   });
   if (broken) return broken;
   try {
-    onnx::checker::check_model(parse_as<onnx::ModelProto>(encode_model(model, Weights::left_out)), true);
+    // The two halves of its full check, which would copy the model between them.
+    auto proto = parse_as<onnx::ModelProto>(encode_model(model, Weights::left_out));
+    onnx::checker::check_model(proto);
+    const onnx::ShapeInferenceOptions strict(true, 1);
+    onnx::shape_inference::InferShapes(proto, onnx::OpSchemaRegistry::Instance(), strict);
     return std::nullopt;
   } catch (const std::exception& error) {
     std::string one_line;

@@ -12,7 +12,7 @@ class Context final : public onnx::FunctionBodyBuildContext {
  public:
   Context(const Node& node, const Attributes& attributes, std::span<const Type> input_types)
       : node_(node), attributes_(attributes, AttributeProtos::Subgraphs::converted) {
-    for (const Type& type : input_types) types_.push_back(parse_as<onnx::TypeProto>(encode_type(type)));
+    for (const Type& type : input_types) types_.push_back(to_proto(type));
   }
 
   const onnx::AttributeProto* getAttribute(const std::string& name) const override { return attributes_.find(name); }

@@ -20,7 +20,7 @@ class Subgraph final : public onnx::GraphInferencer {
     for (const onnx::TypeProto* input : inputs) types.push_back(input ? from_proto(*input) : Type{});
     std::vector<const onnx::TypeProto*> outputs;
     for (const Type& type : infer_(graph_, types)) {
-      outputs.push_back(&outputs_.emplace_back(parse_as<onnx::TypeProto>(encode_type(type))));
+      outputs.push_back(&outputs_.emplace_back(to_proto(type)));
     }
     return outputs;
   }
@@ -35,14 +35,14 @@ class Subgraph final : public onnx::GraphInferencer {
 class Context final : public onnx::InferenceContext {
  public:
   Context(const Attributes& attributes, std::span<const Facts* const> inputs, size_t output_count,
-          const SubgraphInference& infer_subgraph)
+          const SubgraphInference& infer_subgraph, AttributeProtos::Subgraphs subgraphs)
       : attributes_(attributes),
-        attribute_protos_(attributes),
+        attribute_protos_(attributes, subgraphs),
         inputs_(inputs),
         infer_subgraph_(infer_subgraph),
         outputs_(output_count) {
     for (const Facts* input : inputs) {
-      input_types_.push_back(input ? parse_as<onnx::TypeProto>(encode_type(input->type)) : onnx::TypeProto{});
+      input_types_.push_back(input ? to_proto(input->type) : onnx::TypeProto{});
     }
   }
 
@@ -68,7 +68,7 @@ class Context final : public onnx::InferenceContext {
   const onnx::TensorShapeProto* getSymbolicInput(size_t index) const override {
     if (!input(index) || !input(index)->elements) return nullptr;
     const Type carrier = Type::tensor(DataType::int64, input(index)->elements);
-    return &shapes_.emplace_back(parse_as<onnx::TypeProto>(encode_type(carrier))).tensor_type().shape();
+    return &shapes_.emplace_back(to_proto(carrier)).tensor_type().shape();
   }
 
   onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
@@ -135,7 +135,10 @@ Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::
   if (schema.since < 6 && !has_inference(schema)) {
     if (auto inferred = infer_as_next_version(schema, attributes, inputs, output_count)) return *std::move(inferred);
   }
-  Context context(attributes, inputs, output_count, infer_subgraph);
+  // Control flow only asks for its subgraphs to be inferred. This op looks into them.
+  using enum AttributeProtos::Subgraphs;
+  Context context(attributes, inputs, output_count, infer_subgraph,
+                  schema.op.type == "FlexAttention" ? converted : left_empty);
   Inferred inferred;
   try {
     schema.source->GetTypeAndShapeInferenceFunction()(context);
@@ -152,6 +155,8 @@ Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::
       if (constrained.is_complete())
         type = constrained.is_tensor() ? Type::tensor(constrained.element, type.dims) : constrained;
     }
+    // libonnx gives up on it if the input's rank is unknown.
+    if (schema.op.type == "Flatten" && type.is_tensor() && !type.dims) type.dims = Dims(2);
     inferred.types.push_back(std::move(type));
   }
   return inferred;

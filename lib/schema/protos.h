@@ -19,9 +19,34 @@ Proto parse_as(const wire::Builder& encoded) {
   return proto;
 }
 
+// Every node's inference converts a few types, so plain tensors don't take the way through the wire format.
+
+inline onnx::TypeProto to_proto(const Type& type) {
+  if (!type.is_tensor()) return parse_as<onnx::TypeProto>(encode_type(type));
+  onnx::TypeProto proto;
+  proto.mutable_tensor_type()->set_elem_type(std::to_underlying(type.element));
+  if (!type.dims) return proto;
+  onnx::TensorShapeProto& shape = *proto.mutable_tensor_type()->mutable_shape();
+  for (const Dim& dim : *type.dims) {
+    auto& added = *shape.add_dim();
+    if (dim.size) added.set_dim_value(*dim.size);
+    if (!dim.symbol.empty()) added.set_dim_param(dim.symbol);
+  }
+  return proto;
+}
+
 inline Type from_proto(const onnx::TypeProto& proto) {
-  wire::Message message{Bytes(proto.SerializeAsString())};
-  return decode_type(message);
+  if (!proto.has_tensor_type()) {
+    wire::Message message{Bytes(proto.SerializeAsString())};
+    return decode_type(message);
+  }
+  Type type = Type::tensor(static_cast<DataType>(proto.tensor_type().elem_type()));
+  if (!proto.tensor_type().has_shape()) return type;
+  type.dims.emplace().reserve(proto.tensor_type().shape().dim_size());
+  for (const auto& dim : proto.tensor_type().shape().dim()) {
+    type.dims->push_back(dim.has_dim_value() ? Dim(dim.dim_value()) : Dim::named(dim.dim_param()));
+  }
+  return type;
 }
 
 /// A node's attributes, converted when libonnx asks for them.

@@ -106,6 +106,8 @@ std::optional<std::string> Schema::misfit(const Node& node) const {
   return std::nullopt;
 }
 
+void load_schemas() { schema_versions("Identity"); }
+
 std::span<const Schema> schema_versions(const OpName& op) {
   // Every rule asks about the same node in turn.
   thread_local std::optional<std::pair<OpName, std::span<const Schema>>> last;

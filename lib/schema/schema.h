@@ -67,6 +67,9 @@ struct Schema {
   std::optional<std::string> misfit(const Node& node) const;
 };
 
+/// Registers libonnx's schemas now. It takes some 6 ms, which the first question would otherwise wait for.
+void load_schemas();
+
 /// Every version of an op, oldest first. Empty if the op is unknown.
 std::span<const Schema> schema_versions(const OpName& op);
 /// The version in force at an opset, which may be deprecated. Null if the op is unknown or younger.

@@ -30,7 +30,7 @@ Strings standard_ops() {
 
 /// The op's full name. That of a standard domain must exist, and ai.onnx.ml may be left out.
 OpName op_named(std::string_view name, const Strings& alternatives = {}) {
-  const OpName op = split_op(name);
+  OpName op = split_op(name);
   if (!schema_versions(op).empty() || (!op.domain.empty() && op.type == "*") || !newest_opset(op.domain)) return op;
   for (const char* domain : {"ai.onnx.ml", "com.microsoft"}) {
     if (op.domain.empty() && !schema_versions({op.type, domain}).empty()) return {op.type, domain};

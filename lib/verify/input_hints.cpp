@@ -1,6 +1,8 @@
 #include "verify/input_hints.h"
 
 #include <unordered_set>
+#include "exec/kernel.h"
+#include "schema/schema.h"
 
 namespace onnxfix {
 namespace {
@@ -32,11 +34,27 @@ void read_attributes(const Node& node, InputHints& hints) {
   }
 }
 
+/// What the node's declared outputs say of its sizes. Nothing unless they are all numbers.
+Ints declared_sizes(const Node& node) {
+  Ints sizes;
+  for (const Value* output : node.outputs()) {
+    const auto shape = output ? declared_type(*output).static_shape() : std::nullopt;
+    if (!shape || !node.is("Split")) return shape.value_or(Ints{});
+    sizes.push_back(shape->at(normalize_axis(node.attributes().get<int64_t>("axis", 0), std::ssize(*shape))));
+  }
+  return sizes;
+}
+
 void read_use(const Use& use, Analysis& analysis, InputHints& hints) {
   const Node& node = *use.node;
+  const Schema* schema = use.is_graph_output() ? nullptr : find_schema(node);
+  const std::string parameter = schema && schema->input(use.index) ? schema->input(use.index)->name : "";
   const auto limit_to = [&](std::optional<int64_t> size) {
     if (size) hints.index_limit = std::min(*size, hints.index_limit.value_or(*size));
   };
+  if (parameter == "shape" || parameter == "output_shape" || parameter == "size" || parameter == "split") {
+    hints.sizes = declared_sizes(node);
+  }
   if (use.index == 1 && node.input(0) && is_any(node, {"Gather", "GatherElements", "ScatterElements", "Scatter"})) {
     limit_to(analysis.type(*node.input(0)).size(node.attributes().get<int64_t>("axis", 0)));
   } else if (use.index == 0 && node.is("OneHot")) {
@@ -46,7 +64,10 @@ void read_use(const Use& use, Analysis& analysis, InputHints& hints) {
     if (!other || other->size() > 64) return;
     if (other->type() == DataType::string) return hints.vocabulary.append_range(other->values<std::string>());
     (node.is("Equal") ? hints.keys : hints.thresholds).append_range(other->doubles());
-  } else if (is_any(node, {"ConstantOfShape", "Range"}) || (node.is("Loop") && use.index == 0) ||
+  } else if (parameter == "axes" || parameter == "axis") {
+    hints.lists_axes = true;
+  } else if (parameter == "steps" || is_any(node, {"ConstantOfShape", "Range"}) ||
+             (node.is("Loop") && use.index == 0) ||
              (use.index > 0 &&
               is_any(node, {"Reshape", "Expand", "Tile", "TopK", "Resize", "Upsample", "Div", "Mod"}))) {
     hints.is_count = true;

@@ -14,6 +14,10 @@ struct InputHints {
   std::optional<int64_t> index_limit;
   /// It is a size, a count or a divisor, so small and positive.
   bool is_count = false;
+  /// It is a shape or a list of sizes, for which these numbers are known to work.
+  Ints sizes;
+  /// It names axes, none of them twice.
+  bool lists_axes = false;
   /// Numbers that it is tested for equality with, or looked up by.
   std::vector<double> keys;
   /// Numbers that it is compared with.

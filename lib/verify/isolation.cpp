@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "exec/kernel_table.h"
+#include "ir/cast.h"
 #include "ir/walk.h"
 
 namespace onnxfix {
@@ -74,6 +75,12 @@ std::optional<Outcome> Isolation::attempt(RegionCheck& check, const Roots& roots
       if (!type.is_complete()) type = Type::tensor(guess.element);
       if (type.is_tensor() && !type.dims) type.dims = Dims(guess.rank);
       given[value] = maker.make(lineage_.in_edited(*value), type);
+    }
+    // A value whose type was widened never holds more than the old type could.
+    for (const ValuePair& start : check.region.starts) {
+      const auto made_up = given.find(start.result);
+      if (made_up == given.end() || !is_integer(start.original_type) || !made_up->second.is_tensor()) continue;
+      made_up->second = cast(cast(made_up->second.tensor(), start.original_type), made_up->second.tensor().type());
     }
     return check.examine(result_.evaluate(check.watched, given, arguments), arguments);
   } catch (const Invalid& failure) {

@@ -3,8 +3,10 @@
 #include <cmath>
 #include <set>
 
+#include <ranges>
 #include "base/text.h"
 #include "ir/cast.h"
+#include "ir/dispatch.h"
 #include "ir/walk.h"
 #include "verify/input_hints.h"
 
@@ -75,6 +77,8 @@ class Sampler {
 
   std::function<double(int64_t)> integers(DataType type) {
     const auto always = [](int64_t number) { return [number](int64_t) { return static_cast<double>(number); }; };
+    if (std::ssize(hints_.sizes) == count_) return [this](int64_t i) { return static_cast<double>(hints_.sizes[i]); };
+    if (hints_.lists_axes) return [](int64_t i) { return static_cast<double>(i); };
     if (sizing_.tame_integer) return always(*sizing_.tame_integer);
     if (hints_.index_limit) return [this](int64_t) { return below(static_cast<double>(*hints_.index_limit)); };
     if (mentions(name_, {"length", "_len", "lens"})) return always(sizing_.extent);
@@ -135,10 +139,20 @@ Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape&
     for (std::string& word : words.mutable_values<std::string>()) word = sampler.word();
     return words;
   }
-  Tensor numbers = Tensor::uninitialized(DataType::float64, shape);
+  // A huge tensor, such as a weight that a training model takes as an input, repeats its first rows.
+  constexpr int64_t most_drawn = int64_t{1} << 22;
+  Tensor all = Tensor::uninitialized(element, shape);
+  const int64_t row = all.size() > most_drawn && shape.back() <= most_drawn ? shape.back() : 1;
+  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(all.size(), most_drawn / row * row)});
   const auto draw = sampler.numbers(element);
   for (int64_t i = 0; double& number : numbers.mutable_values<double>()) number = draw(i++);
-  return cast(numbers, element);
+  const Tensor drawn = cast(numbers, element);
+  dispatch_cell(element, [&]<class Cell> {
+    for (const auto part : all.mutable_cells<Cell>() | std::views::chunk(std::max<int64_t>(1, drawn.size()))) {
+      std::copy_n(drawn.cells<Cell>().begin(), part.size(), part.begin());
+    }
+  });
+  return all;
 }
 
 TestInputs make_test_inputs(const Graph& graph, Analysis& analysis, const Sizing& sizing, const InputOptions& options) {

@@ -98,7 +98,7 @@ bool ConfigFile::Section::covers(const std::string& model, const fs::path& folde
 std::optional<std::string> ConfigFile::find() {
   std::error_code absent;
   for (fs::path folder = fs::current_path(absent);; folder = folder.parent_path()) {
-    if (const fs::path file = folder / "onnxfix.toml"; fs::exists(fs::symlink_status(file, absent))) return file;
+    if (fs::path file = folder / "onnxfix.toml"; fs::exists(fs::symlink_status(file, absent))) return file;
     if (!folder.has_relative_path()) return std::nullopt;
   }
 }

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "passes/lowering/calls.h"
 #include "passes/storage/data_layout.h"
 #include "passes/types/half_precision.h"
 #include "passes/types/retyping.h"

@@ -1,6 +1,8 @@
 #include "base/text.h"
+#include "passes/lowering/calls.h"
 #include "passes/shapes/declared_dims.h"
 #include "passes/shapes/freeing.h"
+#include "passes/types/retyping.h"
 
 namespace onnxfix {
 namespace {
@@ -46,6 +48,12 @@ bool free_axes(const Change& first, const std::vector<Change>& changes, Rewriter
   }
   const auto [input, axis] = first.place;
   Freeing freeing(rewriter, axes, *first.from.size, first.to.size ? rewriter.fresh_name("freed") : first.to.symbol);
+  for (Node* call : rewriter.model.functions().empty() ? std::vector<Node*>{} : nodes_within(rewriter.model.graph())) {
+    if (!std::ranges::contains(freeing.blockers(), call, &Freeing::Blocker::node) || !can_inline(*call)) continue;
+    return rewriter.report(*call, "inlined {}, which has the old size baked in", call->op()).fix([&] {
+      inline_call(*call, rewriter);
+    });
+  }
   for (const auto& [node, reason] : freeing.blockers()) {
     rewriter
         .report(*node, "it works only if axis {} of '{}' is {}; at a larger size: {}", axis, input->name, first.from,

@@ -127,7 +127,7 @@ void unlist_weights(Graph& graph) {
     }
   }
   inputs.erase(first, inputs.end());
-  graph.set_inputs(std::move(inputs));
+  graph.set_inputs(inputs);
 }
 
 }  // namespace onnxfix

@@ -70,6 +70,7 @@ bool is_readable_as_is(const Attribute& before, const Attribute& after) {
 }
 
 void correct_attributes(Node& node, Rewriter& rewriter) {
+  if (node.attributes().size() == 0) return;
   std::unordered_map<std::string_view, const Attribute*> last;
   for (const Attribute& attribute : node.attributes()) last[attribute.name] = &attribute;
   Attributes corrected;

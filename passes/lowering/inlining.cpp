@@ -37,7 +37,7 @@ class Copier {
     copy.extra = node.extra;
     std::vector<Value*> inputs;
     for (Value* input : node.inputs()) inputs.push_back(copy_of(input));
-    copy.set_inputs(std::move(inputs));
+    copy.set_inputs(inputs);
 
     Attributes attributes;
     for (Attribute attribute : arguments_ ? node.attributes().bound_to(*arguments_) : node.attributes()) {

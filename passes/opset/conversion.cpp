@@ -4,24 +4,13 @@
 #include <set>
 
 #include "base/text.h"
+#include "passes/lowering/calls.h"
 #include "passes/opset/opset_change.h"
 #include "passes/types/retyping.h"
 #include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
-
-using Calls = std::map<const Function*, std::vector<Node*>>;
-
-Calls calls_by_function(const Model& model) {
-  Calls calls;
-  for (Graph* graph : all_graphs(model)) {
-    for (Node& node : graph->nodes()) {
-      if (const Function* function = model.find_function(node.op())) calls[function].push_back(&node);
-    }
-  }
-  return calls;
-}
 
 /// In a body, types vary by call. Whether an op in it loses one of those that the calls pass in.
 bool loses_passed_type(const Function& function, std::span<Node* const> calls, int64_t opset, Analysis& analysis) {

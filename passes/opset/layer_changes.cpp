@@ -69,8 +69,8 @@ void dropout_mask(Form& form, Sketch& s) {
     form.output_count = 1;
     return;
   }
-  const DataType type = up ? s.element(form.input(0)) : boolean;
-  form.then(1, [&s, type](Value& mask) -> Value& { return s.cast(mask, type); });
+  form.then(1,
+            [&s, type = up ? s.element(form.input(0)) : boolean](Value& mask) -> Value& { return s.cast(mask, type); });
 }
 
 void dropout_in_inference(Form& form, Sketch& s) {

@@ -16,10 +16,11 @@ Opsets imports_for(const Node& node, int64_t opset) {
   return opsets;
 }
 
-/// Why the node's types are allowed by one version, but not by the other.
+/// Why the node's types, or the inputs that it omits, are allowed by one version but not by the other.
 std::optional<std::string> lost_type(const Node& node, const Schema* source, const Schema* target, Analysis& analysis) {
   if (!source || !target || source == target) return std::nullopt;
   if (node.is("Scan") && target->since == 8) return std::nullopt;  // Its inputs lie elsewhere in the list.
+  if (auto why = target->misfit(node); why && !source->misfit(node)) return why;
   std::vector<const Facts*> inputs;
   for (const Value* input : node.inputs()) inputs.push_back(input ? &analysis.facts(*input) : nullptr);
   std::vector<Type> outputs;

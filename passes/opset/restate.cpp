@@ -124,6 +124,9 @@ Restated take_steps(Sketch& s, int64_t from, int64_t to) {
   }
   if (!is_in_force(find_schema(form.op, to))) s.decline("opset {} has no {}", to, form.op);
 
+  const bool lacks_first = find_schema(form.op, to)->min_inputs > 0 && !form.optional_input(0);
+  if (lacks_first) s.decline("it needs an input at opset {}", to);
+
   Node& made = s.node(form.op, Operands(std::from_range, form.inputs), form.attributes, form.output_count);
   for (size_t i = 0; i < std::min(form.output_count, node.outputs().size()); ++i) {
     if (!node.output(i)) made.set_output(i, nullptr);

@@ -8,7 +8,8 @@ namespace {
 void spell_out_flattening(Node& node, Rewriter& rewriter) {
   if (!node.input(0) || node.opset() >= 13) return;
   const auto axis = node.attributes().get<int64_t>("axis", 1);
-  const auto rank = rewriter.analysis.type(*node.input(0)).rank();
+  const Node* source = node.input(0)->producer();
+  const auto rank = source && source->is("Flatten") ? 2 : rewriter.analysis.type(*node.input(0)).rank();
   if (axis == -1 || axis + 1 == rank) return;
   const auto lowered = redraw(node, rewriter.analysis, [&](Sketch& s) {
     Value& rows = s("Flatten", {s.input(0)}, {{"axis", s.opset() < 11 ? s.axis(s.input(0), axis) : axis}});

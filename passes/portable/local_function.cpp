@@ -1,3 +1,4 @@
+#include "passes/lowering/calls.h"
 #include "passes/types/retyping.h"
 #include "rewrite/target.h"
 

@@ -2,6 +2,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "passes/lowering/calls.h"
 #include "passes/lowering/lowering.h"
 #include "passes/lowering/sketch.h"
 #include "passes/runtime/support.h"

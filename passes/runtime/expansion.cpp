@@ -48,9 +48,18 @@ std::unique_ptr<Model> expansion(const Node& node, Analysis& known) {
   Node& first = graph.insert(nullptr, node.op(), {}, node.attributes());
   for (size_t i = 0; i < types.size(); ++i) {
     if (!node.input(i)) continue;
-    first.set_input(i, &graph.new_value(node.input(i)->name));
-    first.input(i)->annotation = {types[i]};
-    graph.add_input(*first.input(i));
+    Value& input = graph.new_value(node.input(i)->name);
+    first.set_input(i, &input);
+    if (const LiteralRef& constant = known.facts(*node.input(i)).constant) {
+      input.set_initializer(constant);
+    } else {
+      input.annotation = {types[i]};
+      graph.add_input(input);
+    }
+  }
+  for (const Value* output : node.outputs()) {
+    if (output) graph.add_output(first.add_output(output->name));
+    if (!output) first.set_output(first.outputs().size(), nullptr);
   }
   FreshNames names(*model);
   Analysis analysis;

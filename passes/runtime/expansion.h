@@ -7,7 +7,7 @@
 namespace onnxfix {
 
 /// What a runtime that inlines functions makes of a call, or of an op that has a function body at the node's opset:
-/// a model whose inputs have the types of the node's. Null for another node, and if it would be very large.
+/// a model with the node's inputs and outputs. Null for another node, and if it would be very large.
 std::unique_ptr<Model> expansion(const Node& node, Analysis& analysis);
 
 }  // namespace onnxfix

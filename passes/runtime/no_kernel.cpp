@@ -1,3 +1,4 @@
+#include "passes/lowering/calls.h"
 #include "passes/runtime/detour.h"
 #include "passes/runtime/expansion.h"
 #include "passes/runtime/support.h"

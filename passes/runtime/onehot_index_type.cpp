@@ -7,6 +7,7 @@ using enum DataType;
 
 void cast_indices(Node& node, Rewriter& rewriter) {
   if (node.inputs().size() != 3 || std::ranges::contains(node.inputs(), nullptr) || !kernel_gap(node, rewriter)) return;
+  if (who_lacks(int64, rewriter.request)) return;
   const auto type = [&](size_t index) { return rewriter.analysis.element(*node.input(index)); };
   const Target& target = target_in_force(rewriter.request);
   if ((type(0) == int64 && type(1) == int64) ||

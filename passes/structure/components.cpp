@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "ir/id_table.h"
 #include "ir/walk.h"
 
 namespace onnxfix {
@@ -85,12 +86,12 @@ NodeDependencies::NodeDependencies(const Graph& graph) {
 }
 
 bool is_sorted(const Graph& graph) {
-  std::unordered_set<const Node*> passed(graph.node_count());
+  IdTable<bool> passed;
   for (const Node& node : graph.nodes()) {
     for (const Value* value : dependencies(node)) {
-      if (value->producer() && &value->graph() == &graph && !passed.contains(value->producer())) return false;
+      if (value->producer() && &value->graph() == &graph && !passed[*value->producer()]) return false;
     }
-    passed.insert(&node);
+    passed[node] = true;
   }
   return true;
 }

@@ -1,5 +1,6 @@
 // The reader has bound each use to the latest definition before it, so only the labels are wrong.
 
+#include <absl/container/flat_hash_map.h>
 #include "passes/structure/renaming.h"
 
 namespace onnxfix {
@@ -32,7 +33,7 @@ void merge_inputs(const Values& inputs, Rewriter& rewriter) {
     std::erase_if(listed, [&](const Value* input) { return input->name == last.name && std::exchange(seen, true); });
     std::ranges::replace(listed, inputs.front(), &last);
     for (Value* repeat : std::span(inputs).first(inputs.size() - 1)) merge(*repeat, last);
-    last.graph().set_inputs(std::move(listed));
+    last.graph().set_inputs(listed);
   });
 }
 
@@ -73,7 +74,8 @@ void rename_repeats(const Values& values, Rewriter& rewriter) {
 
 void separate_names(Graph& graph, Rewriter& rewriter) {
   const Values values = defined_values(graph);
-  std::unordered_map<std::string_view, size_t> first_of(values.size());
+  absl::flat_hash_map<std::string_view, size_t> first_of;
+  first_of.reserve(values.size());
   std::map<size_t, Values> repeats;
   for (size_t i = 0; i < values.size(); ++i) {
     const auto [first, is_new] = first_of.try_emplace(values[i]->name, i);

@@ -77,6 +77,13 @@ class Trial {
         if (elements_fed_ >= enough_elements) break;
         try_test_inputs(graph, rewriter_.analysis, options, 2, attempt);
       }
+      // Pixels lie between 0 and 1, where a network's terms cancel as they don't on bolder inputs.
+      const auto is_image = [&](const Value* input) {
+        return rewriter_.analysis.element(*input) == float32 && rewriter_.analysis.type(*input).rank() == 4;
+      };
+      if (required_inputs(graph).size() == 1 && is_image(required_inputs(graph).front())) {
+        attempt(make_test_inputs(graph, rewriter_.analysis, {.extent = 64, .tame_integer = 1}, options));
+      }
     } catch (const Unsupported& error) {
       failure = error.what();
     }

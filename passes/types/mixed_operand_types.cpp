@@ -1,5 +1,6 @@
 #include <fmt/ranges.h>
 
+#include "passes/lowering/calls.h"
 #include "passes/types/operand_types.h"
 #include "passes/types/retyping.h"
 

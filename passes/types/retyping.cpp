@@ -5,7 +5,6 @@
 
 #include "ir/cast.h"
 #include "ir/magnitude.h"
-#include "passes/lowering/inlining.h"
 
 namespace onnxfix {
 namespace {
@@ -114,6 +113,7 @@ std::optional<Retyping::Move> Retyping::plan_node(Node& node) const {
     inputs[i] = &(facts[i] = {analysis.type(*node.input(i))});
     if (!facts[i].type.is_tensor() && contains_element(facts[i].type, from_)) return std::nullopt;
     if (!has_old_type(node.input(i)) || !schema->input(i)->allows(to_)) continue;
+    if (node.is("Pad") && i == 3) continue;  // Its schema allows int32 axes, but its inference rejects them.
     facts[i].type.element = to_;
     move.reads.push_back({&node, i});
     variables.push_back(schema->input(i)->type_variable);
@@ -295,39 +295,6 @@ bool survives(const Tensor& constant, DataType type) {
   const double smallest_normal = type == float16 ? 0x1p-14 : type == float64 ? 0 : std::numeric_limits<float>::min();
   return largest == 0 ||
          (largest >= smallest_normal && std::isfinite(cast(Tensor::scalar(largest), type).only_double()));
-}
-
-bool can_inline(const Node& call) {
-  const Function* function = call.graph().model().find_function(call.op());
-  if (!function || call.graph().function() || call.inputs().size() > function->body->inputs().size()) return false;
-  return std::ranges::all_of(function->opsets.imports, [&](const OpsetImport& entry) {
-    return call.graph().opset(entry.domain).value_or(entry.version) == entry.version;
-  });
-}
-
-void inline_call(Node& call, Rewriter& rewriter) {
-  const Function& function = *rewriter.model.find_function(call.op());
-  for (const OpsetImport& entry : function.opsets.imports) rewriter.model.opsets.set(entry.domain, entry.version);
-  const Attributes arguments = function.arguments(call.attributes());
-  Emitter emit = rewriter.before(call);
-  rewriter.replace(call, inline_graph(*function.body, call.inputs(), &arguments, emit));
-}
-
-bool inline_calls_with(DataType type, Rewriter& rewriter) {
-  const auto has_type = [&](const Value* value) { return value && rewriter.analysis.element(*value) == type; };
-  std::vector<Node*> calls = nodes_within(rewriter.model.graph());
-  std::erase_if(calls, [&](const Node* node) {
-    return !can_inline(*node) ||
-           !(std::ranges::any_of(node->inputs(), has_type) || std::ranges::any_of(node->outputs(), has_type));
-  });
-  bool inlined = false;
-  for (Node* call : calls) {
-    inlined |= rewriter.report(*call, "inlined {}, so that its {} values can change their type", call->op(), type)
-                   .warning()
-                   .meaning(Meaning::preserved)
-                   .fix([&] { inline_call(*call, rewriter); });
-  }
-  return inlined;
 }
 
 }  // namespace onnxfix

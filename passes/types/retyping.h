@@ -81,12 +81,4 @@ bool holds_all(DataType wide, DataType narrow);
 /// may become infinite, and the largest must not fall below the normal numbers, as an epsilon would.
 bool survives(const Tensor& constant, DataType type);
 
-/// Types in a function vary by call. This reports and inlines each call that takes or gives the type, so that a later
-/// sweep can retype its nodes, and says whether there was one.
-bool inline_calls_with(DataType type, Rewriter& rewriter);
-
-/// Replaces a call with the function's body. Within a fix, and only if `can_inline`.
-void inline_call(Node& call, Rewriter& rewriter);
-bool can_inline(const Node& call);
-
 }  // namespace onnxfix

@@ -120,7 +120,8 @@ def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
 def _call(command: list[str], files: list[File], options: Mapping[str, Any], scratch: str) -> Report:
     path = Path(scratch, "report.json")
     # Absolute paths, so that no file name reads as an option or a command.
-    words = [program_path(), *command, *map(os.path.abspath, files), f"--report={path}", *_arguments(options)]
+    paths = [os.path.abspath(file) for file in files]
+    words = [program_path(), *command, *paths, f"--report={path}", *_arguments(options)]
     done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
     report = Report.of(json.loads(path.read_bytes()) if path.exists() else {}, (done.stdout + done.stderr).strip())
     if done.returncode not in (0, 1) or report.status == "error":

@@ -156,3 +156,16 @@ def test_bad_models_fail_with_the_cause(run, node, cause):
     )
     done = run(f"g () => (y) <{constants}> {{ y = {node} }}", "--timeout", 0.5 if node == FOREVER else 60)
     assert done.returncode == 1 and cause in done.stderr and "main/" in done.stderr
+
+
+def test_random_ops_draw_anew_in_each_node_and_each_turn(tmp_path):
+    text = """g () => (float[3,4] turns, float[4] other) <int64 three = {3}, bool yes = {1}> {
+        other = RandomUniform<shape = [4]>()
+        turns = Loop(three, yes) <body = turn (int64 i, bool go) => (bool on, float[4] drawn) {
+            on = Identity(go)
+            drawn = RandomUniform<shape = [4]>()
+        }>
+    }"""
+    onnx.save(model_from(text), tmp_path / "model.onnx")
+    assert call("run", "model.onnx", "--save", "data", cwd=tmp_path).returncode == 0
+    assert len({*np.load(tmp_path / "data/turns.npy").flat, *np.load(tmp_path / "data/other.npy")}) == 16

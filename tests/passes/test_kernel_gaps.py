@@ -52,8 +52,10 @@ def test_a_model_changes_only_if_it_must_and_computes_the_same(tmp_path, op, nam
     outer = "float" if name == "bfloat16" else name
     code = {n: onnx.TensorProto.DataType.Value(n.upper()) for n in (name, outer, "int64")}
     result, dims = ("int64", "3") if op == "ArgMax" else (outer, "3,3")
-    text = f"""g ({outer}[3,3] a, {outer}[3,3] b) => ({result}[{dims}] y) <int64 one = {{1}}, bool[3] mask = {{1, 0, 1}}>
-        {{ x = Cast<to = {code[name]}>(a) z = Cast<to = {code[name]}>(b) r = {node} y = Cast<to = {code[result]}>(r) }}"""
+    text = f"""g ({outer}[3,3] a, {outer}[3,3] b) => ({result}[{dims}] y)
+        <int64 one = {{1}}, bool[3] mask = {{1, 0, 1}}>
+        {{ x = Cast<to = {code[name]}>(a) z = Cast<to = {code[name]}>(b)
+           r = {node} y = Cast<to = {code[result]}>(r) }}"""
     before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
     onnx.save(model_from(text, 17), before)
     outcome = onnxfix(before, after)

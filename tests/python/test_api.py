@@ -2,10 +2,9 @@ import os
 import re
 
 import onnx
+import onnxfix
 import pytest
 from program import ONNXFIX, call, model_from
-
-import onnxfix
 
 os.environ["ONNXFIX"] = ONNXFIX
 CLEAN = model_from("g (float[n,3] x) => (float[n,3] y) { y = Relu(x) }")

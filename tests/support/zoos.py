@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-
 from program import call, model_from, session
 
 GRAPHS = {

@@ -20,11 +20,13 @@ MICROSOFT = '13, "com.microsoft": 1'
 MODELS = {
     "fused": model_from(f"g {SAME} {{ y = com.microsoft.FusedMatMul<transB = 1, alpha = 0.5>(x, x) }}", MICROSOFT),
     "function": model_from(
-        f'g {SAME} {{ y = lib.Square(x) }} <domain: "lib", opset_import: ["": 13]> Square (a) => (b) {{ b = Mul(a, a) }}',
+        f"g {SAME} {{ y = lib.Square(x) }}"
+        '<domain: "lib", opset_import: ["": 13]> Square (a) => (b) { b = Mul(a, a) }',
         '13, "lib": 1',
     ),
     "sequence": model_from(
-        f"g {SAME} {{ s = SplitToSequence<axis = 1, keepdims = 0>(x) y = ConcatFromSequence<axis = 2, new_axis = 1>(s) }}"
+        f"g {SAME} {{ s = SplitToSequence<axis = 1, keepdims = 0>(x)"
+        " y = ConcatFromSequence<axis = 2, new_axis = 1>(s) }"
     ),
     "old softmax": model_from(f"g {SAME} {{ y = Softmax<axis = 1>(x) }}", 11),
     "global pool": model_from("g (float[2,3,3] x) => (float[2,3,1] y) { y = GlobalLpPool(x) }"),

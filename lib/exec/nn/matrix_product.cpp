@@ -29,11 +29,12 @@ void multiply_tile(const Product<T>& p) {
   add_plain_product(p);
 }
 
+// oneDNN is twice as fast, but its first call generates code, for longer than a small model runs. The choice
+// depends on sizes alone, so that the same node always gives the same bits.
+constexpr int64_t least_cost_for_onednn = 1'000'000;
+
 void multiply_tile(const Product<float>& p) {
-  // oneDNN is twice as fast, but its first call spends some 20 ms on generating code, which a small model never
-  // earns back. The choice depends on sizes alone, so that the same node always gives the same bits.
-  constexpr int64_t least_cost = 1'000'000;
-  if (p.whole_cost < least_cost) return multiply_tile<float>(p);
+  if (p.whole_cost < least_cost_for_onednn) return multiply_tile<float>(p);
   // The tiles are our unit of parallelism: oneDNN's OpenMP threads would spin on a busy machine.
   [[maybe_unused]] thread_local const bool is_single_threaded = (omp_set_num_threads(1), true);
   const dnnl_status_t status =
@@ -197,6 +198,14 @@ void gemm(const Product<T>& p) {
 template void gemm(const Product<float>&);
 template void gemm(const Product<double>&);
 template void gemm(const Product<Centered>&);
+
+void prepare_large_products() {
+  constexpr int64_t n = 64;
+  const std::vector<float> zeros(n * n);
+  std::vector<float> result(n * n);
+  const MatrixView<float> operand{zeros.data(), n};
+  multiply_tile(Product<float>{n, n, n, operand, operand, result.data(), n, false, least_cost_for_onednn});
+}
 
 Tensor matmul(const Tensor& a, const Tensor& b, Transposed transposed) {
   require(a.rank() > 0 && b.rank() > 0, "a scalar is not a matrix");

@@ -56,6 +56,9 @@ struct Product {
 template <class T>
 void gemm(const Product<T>& product);
 
+/// Has oneDNN generate its code now. It takes some 20 ms, which the first large product would otherwise wait for.
+void prepare_large_products();
+
 /// Which operands of `matmul` have their last two axes swapped.
 struct Transposed {
   bool a = false;

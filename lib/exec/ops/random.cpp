@@ -22,8 +22,8 @@ Tensor draw_uniform(const Call& call, const Shape& shape) {
   const auto* whole = given ? std::get_if<int64_t>(&given->value) : nullptr;
   const uint64_t seed = whole   ? *whole
                         : given ? std::bit_cast<uint32_t>(call.attributes.get<float>("seed"))
-                                : call.seed;
-  std::mt19937 engine(static_cast<uint32_t>(seed ^ seed >> 32));
+                                : call.stream.seed;
+  std::mt19937 engine(static_cast<uint32_t>((seed ^ seed >> 32) + call.stream.turn * 0x9e3779b9));
   Tensor result = Tensor::uninitialized(DataType::float64, shape);
   // 53 bits from two draws, as in NumPy, whose stream the standard's tests of Dropout expect.
   for (double& number : result.mutable_values<double>()) {
