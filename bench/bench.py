@@ -18,7 +18,8 @@ HERE = Path(__file__).resolve().parent
 ONNXFIX = HERE.parent / "build/bin/onnxfix"
 CACHE = Path(os.environ["ONNXFIX_CACHE"])
 PEERS = CACHE / "peers"
-PEER_PACKAGES = ["torch", "torchvision", "transformers==4.51.3", "onnx", "onnxruntime", "onnxslim", "onnxsim"]
+PEER_PACKAGES = ["torch", "torchvision", "transformers==4.51.3", "onnx", "onnxruntime"]
+PEER_PACKAGES += ["onnxslim", "onnxsim", "polygraphy", "onnx-graphsurgeon"]
 SCRATCH = CACHE / "scratch"
 OUT = SCRATCH / "out.onnx"
 BASELINE: Command = [sys.executable, HERE / "baseline.py"]

@@ -108,7 +108,7 @@ bool Rewriter::follows_open_error(const Value& value) {
     for (const Use& use : next->uses()) {
       const Node* reader = use.is_graph_output() ? use.node->graph().owner() : use.node;
       if (!reader || !entered.insert(reader).second) continue;
-      queue.append_range(values_at(*reader));
+      std::ranges::remove_copy(reader->outputs(), std::back_inserter(queue), nullptr);
       for (const Graph* subgraph : reader->subgraphs()) queue.append_range(subgraph->inputs());
     }
   }

@@ -7,6 +7,7 @@
 
 #include "ir/walk.h"
 #include "schema/protos.h"
+#include "schema/trap.h"
 
 namespace onnxfix {
 
@@ -23,7 +24,7 @@ std::optional<std::string> checker_complaint(const Model& model) {
     auto proto = parse_as<onnx::ModelProto>(encode_model(model, Weights::left_out));
     onnx::checker::check_model(proto);
     const onnx::ShapeInferenceOptions strict(true, 1);
-    onnx::shape_inference::InferShapes(proto, onnx::OpSchemaRegistry::Instance(), strict);
+    trapping_division([&] { onnx::shape_inference::InferShapes(proto, onnx::OpSchemaRegistry::Instance(), strict); });
     return std::nullopt;
   } catch (const std::exception& error) {
     std::string one_line;

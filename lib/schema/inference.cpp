@@ -6,6 +6,7 @@
 #include <list>
 
 #include "schema/protos.h"
+#include "schema/trap.h"
 
 namespace onnxfix {
 namespace {
@@ -95,6 +96,22 @@ std::string_view reason(std::string_view message) {
   return message.starts_with('[') && message.contains("] ") ? message.substr(message.find("] ") + 2) : message;
 }
 
+/// libonnx makes lists as long as a shape or a count is declared to be, even billions.
+void require_sensible_lengths(const Schema& schema, const Attributes& attributes,
+                              std::span<const Facts* const> inputs) {
+  constexpr int64_t largest_rank = 1024;
+  constexpr int64_t largest_count = 1 << 20;
+  for (const char* name : {"num_outputs", "num_scan_inputs"}) {
+    const auto count = attributes.get<int64_t>(name, 0);
+    require(count >= 0 && count <= largest_count, "'{}' can't be {}", name, count);
+  }
+  for (size_t i = 0; i < inputs.size() && schema.input(i); ++i) {
+    const bool is_shape = schema.input(i)->name.ends_with("shape") || schema.op.type == "ConstantOfShape";
+    const int64_t rank = is_shape && inputs[i] ? inputs[i]->type.size(0).value_or(0) : 0;
+    require(rank <= largest_rank, "its shape has {} entries, and the limit is {}", rank, largest_rank);
+  }
+}
+
 /// Old ops have no inference of their own, but their constraints often settle the element type.
 Type constrained_type(const Schema& schema, const Parameter& output, std::span<const Facts* const> inputs) {
   for (size_t i = 0; i < inputs.size() && output.homogeneous; ++i) {
@@ -141,7 +158,8 @@ Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::
                   schema.op.type == "FlexAttention" ? converted : left_empty);
   Inferred inferred;
   try {
-    schema.source->GetTypeAndShapeInferenceFunction()(context);
+    require_sensible_lengths(schema, attributes, inputs);
+    trapping_division([&] { schema.source->GetTypeAndShapeInferenceFunction()(context); });
   } catch (const LimitExceeded&) {
     throw;
   } catch (const std::exception& error) {

@@ -5,6 +5,19 @@
 
 namespace onnxfix {
 
+namespace {
+
+/// Whether inlining it, and all that it calls, would go on for ever. `open` says so for each function met so far.
+bool leads_to_recursion(const Function& function, std::map<const Function*, bool>& open) {
+  if (const auto [entry, is_new] = open.try_emplace(&function, true); !is_new) return entry->second;
+  return open[&function] = std::ranges::any_of(nodes_within(*function.body), [&](const Node* node) {
+           const Function* called = node->graph().model().find_function(node->op());
+           return called && leads_to_recursion(*called, open);
+         });
+}
+
+}  // namespace
+
 Calls calls_by_function(const Model& model) {
   Calls calls;
   for (Graph* graph : all_graphs(model)) {
@@ -18,6 +31,7 @@ Calls calls_by_function(const Model& model) {
 bool can_inline(const Node& call) {
   const Function* function = call.graph().model().find_function(call.op());
   if (!function || call.graph().function() || call.inputs().size() > function->body->inputs().size()) return false;
+  if (std::map<const Function*, bool> open; leads_to_recursion(*function, open)) return false;
   return std::ranges::all_of(function->opsets.imports, [&](const OpsetImport& entry) {
     return call.graph().opset(entry.domain).value_or(entry.version) == entry.version;
   });

@@ -23,9 +23,10 @@ class Copier {
   }
 
  private:
-  Value* copy_of(Value* value) const {
-    const auto found = copies_.find(value);
-    return found == copies_.end() ? value : found->second;
+  /// A branch may read outer values. A function that does is broken, and may belong to another model.
+  Value* copy_of(Value* value) {
+    if (const auto found = copies_.find(value); found != copies_.end()) return found->second;
+    return value && arguments_ ? &define(*value, emit_.graph(), value->name) : value;
   }
 
   Value& define(const Value& value, Graph& graph, std::string_view suffix) {

@@ -118,6 +118,9 @@ void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view 
   // On the way up to an opset that the user asked for, the node can stay as it is.
   const bool goes_up_anyway = domain.empty() && from > opset && rewriter.request.opset >= from;
   const auto move_model = [&] {
+    // The conversion would bring it straight back down.
+    const auto range = names_target(rewriter.request) ? rewriter.request.target->opset_range() : std::nullopt;
+    if (domain.empty() && from > rewriter.request.opset.value_or(range ? range->highest : from)) return false;
     const OpsetChange change(rewriter, from, domain);
     if (!change.obstacles().empty()) return false;
     rewriter.report(node, "{}, so the model goes from opset {} to {}", defect, opset, from).fix([&] {

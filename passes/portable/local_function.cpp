@@ -21,7 +21,7 @@ void inline_all(Model& model, Rewriter& rewriter) {
     if (can_inline(*call)) {
       report.fix([&] { inline_call(*call, rewriter); });
     } else {
-      report.error().help("the function imports other opsets than the model; --opset brings them together");
+      report.error().help("it must not call itself, and must import the model's opsets, which --opset sees to");
     }
   }
   if (calls_remain) return;

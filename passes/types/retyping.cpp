@@ -100,7 +100,8 @@ std::optional<Retyping::Move> Retyping::plan_node(Node& node) const {
   if (node.is("Constant") || node.is("BitCast") || reads_only_shape(node)) return std::nullopt;
   if (node.is("Cast")) {
     const Value* source = node.input(0);
-    const bool needs_no_cast = has_old_type(source) && (is_stored(*source) || is_skippable_cast(*source));
+    if (!has_old_type(source)) return std::nullopt;
+    const bool needs_no_cast = (is_stored(*source) && analysis.facts(*source).constant) || is_skippable_cast(*source);
     return needs_no_cast ? std::optional(Move{&node, node.attributes(), {{&node, 0}}, {}}) : std::nullopt;
   }
 
@@ -190,7 +191,9 @@ bool Retyping::is_skippable_cast(const Value& value) const {
 /// The value in the new type. Analysis still has the old types while this runs.
 Value& Retyping::converted(Value& value) {
   Value* source = &value;
-  while (!converted_.contains(source) && has_old_type(source) && is_skippable_cast(*source)) {
+  std::unordered_set<const Value*> passed;  // In a broken model the Casts may form a cycle.
+  while (!converted_.contains(source) && has_old_type(source) && is_skippable_cast(*source) &&
+         passed.insert(source).second) {
     source = source->producer()->input(0);
   }
   if (!converted_.contains(source)) {
@@ -262,6 +265,7 @@ void Retyping::apply() {
   for (const Move& move : moves_) rewriter_.analysis.refresh(*move.node);
   for (Node* reader : readers) {
     const bool idle = !reader->is_erased() && reader->is("Cast") && reader->output() &&
+                      reader->output() != reader->input(0) &&
                       reader->attributes().get<int64_t>("to", 0) == std::to_underlying(to_);
     if (idle) rewriter_.replace(*reader, {reader->input(0)});
   }

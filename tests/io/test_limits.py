@@ -77,3 +77,22 @@ def test_a_long_chain_in_reverse_order(tmp_path):
     done = capped(tmp_path / "in.onnx")
     assert done.returncode == 0
     assert "the whole model ran" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("says", "text"),
+    [
+        ("the limit is 1024", "(float[4] x, int64[2147483647] s) => (float[4] y) { y = Reshape(x, s) }"),
+        (
+            "division by zero",
+            "(float[1,4,2,2] x) => (float[1,1,4,4] y) { y = DepthToSpace<blocksize = 4294967296>(x) }",
+        ),
+        ("cycle", "(double[4] x) => (double[4] y) { y = Cast<to = 11>(z) z = Cast<to = 11>(y) }"),
+    ],
+    ids=["rank", "division", "cycle of casts"],
+)
+def test_a_node_that_would_bring_inference_down(tmp_path, says, text):
+    onnx.save(model_from(f"g {text}"), tmp_path / "in.onnx")
+    done = capped(tmp_path / "in.onnx", "--without=double")
+    assert done.returncode == 1
+    assert says in done.stdout

@@ -48,6 +48,8 @@ def damage_a_field(model, rng):
     by_kind = {}
     for message, field in fields_of(model):
         by_kind.setdefault(field.full_name, []).append((message, field))
+    if not by_kind:
+        return
     message, field = rng.choice(rng.choice(list(by_kind.values())))
     names = [name for node in model.graph.node for name in (*node.input, *node.output)]
     values = getattr(message, field.name)
