@@ -9,24 +9,25 @@ import onnx
 import pytest
 from program import ONNXFIX, ROOT
 
-PAGES = ["docs/diff.md"]
+PAGES = [path for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))] if "```console" in path.read_text()]
 # Each page starts in a new git repository, where these paths hold a model with a defect that gets repaired.
 MODELS = ["model.onnx", "models/model.onnx"]
 
 
 def commands(page):
-    for block in re.findall(r"^```console\n(.*?)^```", (ROOT / page).read_text(), re.M | re.S):
+    for block in re.findall(r"^```console\n(.*?)^```", page.read_text(), re.M | re.S):
         for step in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.M)[1:]:
             command, *shown = step.splitlines()
             yield command, [line for line in shown if line.strip() != "..."]
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_commands_work_as_shown(page, tmp_path):
     broken = onnx.parser.parse_model((ROOT / "testdata/empty-concat-input/other_rank.onnxtxt").read_text())
     for path in MODELS:
         (tmp_path / path).parent.mkdir(exist_ok=True)
         onnx.save(broken, tmp_path / path)
+    (tmp_path / "testdata").symlink_to(ROOT / "testdata")
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment["PATH"] = f"{Path(ONNXFIX).resolve().parent}:{environment['PATH']}"
     steps = list(commands(page))
@@ -36,4 +37,4 @@ def test_commands_work_as_shown(page, tmp_path):
         printed = done.stdout + done.stderr
         assert done.returncode == 0, f"{command}\n{printed}"
         for line in shown:
-            assert line in printed, f"{command}\n{printed}"
+            assert re.sub(r" in [\d.]+ s$", "", line) in printed, f"{command}\n{printed}"

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include <absl/container/flat_hash_map.h>
 #include <deque>
 #include <ranges>
+#include "base/flat_map.h"
 #include "exec/kernel_table.h"
 #include "ir/walk.h"
 
@@ -124,7 +124,7 @@ class Planner {
   const Plan::Request& request_;
   /// The probes, then the nodes.
   std::deque<Step> steps_;
-  absl::flat_hash_map<const Node*, size_t> step_of_;
+  FlatMap<const Node*, size_t> step_of_;
 };
 
 }  // namespace

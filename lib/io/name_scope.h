@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include <absl/container/flat_hash_map.h>
+#include "base/flat_map.h"
 #include "ir/graph.h"
 
 namespace onnxfix {
@@ -28,8 +28,8 @@ class NameScope {
  private:
   Graph& graph_;
   NameScope* outer_;
-  absl::flat_hash_map<std::string, Value*> defined_;
-  absl::flat_hash_map<std::string, Value*> awaited_;
+  FlatMap<std::string, Value*> defined_;
+  FlatMap<std::string, Value*> awaited_;
   std::vector<Value*> awaited_in_order_;
 };
 

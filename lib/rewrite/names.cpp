@@ -1,13 +1,13 @@
 #include "rewrite/names.h"
 
-#include <absl/container/flat_hash_map.h>
+#include "base/flat_map.h"
 
 #include "ir/walk.h"
 
 namespace onnxfix {
 
 /// Each name that is taken, with the last number that was put after it.
-struct FreshNames::Taken : absl::flat_hash_map<std::string, size_t> {};
+struct FreshNames::Taken : FlatMap<std::string, size_t> {};
 
 FreshNames::FreshNames(const Model& model) : model_(model) {}
 FreshNames::~FreshNames() = default;

@@ -1,6 +1,6 @@
 // The reader has bound each use to the latest definition before it, so only the labels are wrong.
 
-#include <absl/container/flat_hash_map.h>
+#include "base/flat_map.h"
 #include "passes/structure/renaming.h"
 
 namespace onnxfix {
@@ -74,7 +74,7 @@ void rename_repeats(const Values& values, Rewriter& rewriter) {
 
 void separate_names(Graph& graph, Rewriter& rewriter) {
   const Values values = defined_values(graph);
-  absl::flat_hash_map<std::string_view, size_t> first_of;
+  FlatMap<std::string_view, size_t> first_of;
   first_of.reserve(values.size());
   std::map<size_t, Values> repeats;
   for (size_t i = 0; i < values.size(); ++i) {
