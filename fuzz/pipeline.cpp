@@ -8,6 +8,9 @@
 
 using namespace onnxfix;
 
+// See schema/trap.h.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libonnx.so\nleak:libprotobuf.so"; }
+
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   const Descriptor file(::memfd_create("model", 0));
   if (::write(file.get(), data, size) < 0) return -1;

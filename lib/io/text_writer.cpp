@@ -89,6 +89,8 @@ struct ExactFloats : std::num_put<char> {
     // libonnx's parser takes a subnormal number only if it needs no rounding, so that gets all its digits.
     const int kind = fits_float ? std::fpclassify(static_cast<float>(number)) : std::fpclassify(number);
     if (kind == FP_SUBNORMAL) return fmt::format_to(out, "{:.767g}", number);
+    // The parser would take a whole number in an attribute for an integer.
+    if (std::abs(number) < 1e16 && std::trunc(number) == number) return fmt::format_to(out, "{:.1f}", number);
     // A stream widens a float to double. If this was a double, a float's digits would be too few.
     if (fits_float && !has_doubles) return fmt::format_to(out, "{}", static_cast<float>(number));
     return fmt::format_to(out, "{}", number);

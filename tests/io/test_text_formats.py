@@ -68,6 +68,12 @@ def test_what_a_format_cannot_hold_is_refused(tmp_path):
     assert not (tmp_path / "out.onnxtxt").exists()
 
 
+def test_a_whole_number_stays_a_float(tmp_path):
+    onnx.save(model_from("g (float[2] x) => (float[2] y) { y = Elu<alpha = 2.0>(x) }"), tmp_path / "in.onnx")
+    assert call(tmp_path / "in.onnx", tmp_path / "out.onnxtxt").returncode == 0
+    assert "alpha: float = 2.0" in (tmp_path / "out.onnxtxt").read_text()
+
+
 def test_deep_nesting_is_refused(tmp_path):
     (tmp_path / "in.onnxtxt").write_text("g (" + "seq(" * 100_000)
     done = call(tmp_path / "in.onnxtxt", "--dry-run")
