@@ -24,10 +24,16 @@ SCRATCH = CACHE / "scratch"
 OUT = SCRATCH / "out.onnx"
 BASELINE: Command = [sys.executable, HERE / "baseline.py"]
 
-# The dynamic inputs of each model, for the peers that must be told their shapes.
-CACHE_SHAPES = {f"past_key_values.{layer}.{part}": "1,12,0,64" for layer in range(12) for part in ("key", "value")}
+# The dynamic inputs of each model, for the peers that must be told their shapes. onnxsim takes no empty cache.
+CACHE_SHAPES = {f"past_key_values.{layer}.{part}": "1,12,1,64" for layer in range(12) for part in ("key", "value")}
 TOKENS = {"input_ids": "1,128", "attention_mask": "1,128"}
-MODELS = {"resnet-50": {}, "swin-t": {}, "bert-base": TOKENS, "gpt2": TOKENS | CACHE_SHAPES, "mobilenet-v3": {}}
+MODELS = {
+    "resnet-50": {},
+    "swin-t": {},
+    "bert-base": TOKENS,
+    "gpt2": TOKENS | {"input_ids": "1,127"} | CACHE_SHAPES,
+    "mobilenet-v3": {},
+}
 DIMS = {"bert-base": ["batch", "sequence"], "gpt2": ["batch_size", "sequence_length", "past_sequence_length"]}
 
 
@@ -53,9 +59,12 @@ def pinned(name: str) -> list[str]:
     return [f"--test-dim={dim}={SIZES[dim]}" for dim in DIMS.get(name, [])]
 
 
-def row(work: str, ours: Cost, beside: str = "", theirs: Cost | None = None) -> None:
-    ratios = f"{theirs.seconds / ours.seconds:.2f}× | {ours.mebibytes / theirs.mebibytes:.0%}" if theirs else " | "
-    print(f"| {work} | {ours} | {beside} | {theirs or ''} | {ratios} |", flush=True)
+def row(work: str, ours: Cost, beside: str, theirs: Cost | None, result: str, goal: str) -> None:
+    print(f"| {work} | {ours} | {beside} | {theirs or ''} | {result} | {goal} |", flush=True)
+
+
+def as_fast(ours: Cost, theirs: Cost) -> str:
+    return f"{theirs.seconds / ours.seconds:.1f}× as fast"
 
 
 def main_job(models: list[str], rounds: int) -> None:
@@ -63,7 +72,9 @@ def main_job(models: list[str], rounds: int) -> None:
         files = [source(name), OUT]
         ours, script = side_by_side([[ONNXFIX, *files, *pinned(name)], [*BASELINE, *files]], SCRATCH, rounds)
         assert "the whole model ran" in ours.printed, ours.printed
-        row(f"Repair, verify, write: {name}", ours, "the script", script)
+        result = f"{as_fast(ours, script)}, {ours.mebibytes / script.mebibytes:.0%} of the memory"
+        goal = "10×, 25%" if source(name).stat().st_size > 100e6 else "5×"
+        row(f"Repair, verify, write: {name}", ours, "the script", script, result, goal)
 
 
 def optimizers(models: list[str], rounds: int) -> None:
@@ -79,14 +90,14 @@ def optimizers(models: list[str], rounds: int) -> None:
         sim: Command = [peer("onnxsim"), *files, "1", *(["--test-input-shape", *shapes] if shapes else [])]
         ours, *others = side_by_side([[ONNXFIX, *files, *pinned(name)], slim, sim], SCRATCH, min(rounds, 1))
         for label, cost in zip(["onnxslim --model-check", "onnxsim, one check"], others, strict=True):
-            row(f"Repair, verify, write: {name}", ours, label, cost)
+            row(f"Repair, verify, write: {name}", ours, label, cost, as_fast(ours, cost), "10×")
 
 
 def copying(models: list[str], rounds: int) -> None:
     for name in models:
         files = [source(name), OUT]
         ours, copy = side_by_side([[ONNXFIX, *files, "--no-verify"], ["cp", *files]], SCRATCH, rounds)
-        row(f"`--no-verify`: {name}", ours, "cp", copy)
+        row(f"`--no-verify`: {name}", ours, "cp", copy, f"{ours.seconds:.3f} s", f"{1.5 * copy.seconds + 0.1:.3f} s")
 
 
 def running(models: list[str], rounds: int) -> None:
@@ -94,25 +105,26 @@ def running(models: list[str], rounds: int) -> None:
         commands: list[Command] = [[ONNXFIX, "run", source(name), *pinned(name)], [*BASELINE, source(name)]]
         ours, runtime = side_by_side(commands, SCRATCH, rounds)
         runtime.seconds = statistics.median(map(float, runtime.printed.split()))
-        row(f"`onnxfix run`: {name}", ours, "onnxruntime: session and first run", runtime)
+        row(f"`onnxfix run`: {name}", ours, "onnxruntime: session and first run", runtime, as_fast(ours, runtime), "1×")
 
 
 def zoo(_: list[str], rounds: int) -> None:
     folders = [source("zoo"), SCRATCH / "zoo"]
     ours, script = side_by_side([[ONNXFIX, *folders], [*BASELINE, *folders]], SCRATCH, min(rounds, 3))
-    row("A zoo of 2,000 small models", ours, "the script, one process per core", script)
+    row("A zoo of 2,000 small models", ours, "the script, one process per core", script, as_fast(ours, script), "2×")
 
 
 def scaling(_: list[str], rounds: int) -> None:
     commands: list[Command] = [[ONNXFIX, source(f"chain-{nodes}"), OUT] for nodes in (1_000_000, 100_000)]
-    large, small = side_by_side(commands, SCRATCH, min(rounds, 1))
-    row("1,000,000 nodes, 100,000 findings", large, "a tenth of each", small)
+    large, small = side_by_side(commands, SCRATCH, min(rounds, 3))
+    result = f"{large.seconds / small.seconds:.1f}× the time, {large.mebibytes / small.mebibytes:.1f}× the memory"
+    row("1,000,000 nodes, 100,000 findings", large, "a tenth of each", small, result, "12×")
 
 
 def giant(_: list[str], rounds: int) -> None:
     (ours,) = side_by_side([[ONNXFIX, source("giant"), OUT]], SCRATCH, min(rounds, 1))
     assert "the whole model ran" in ours.printed, ours.printed
-    row("5 GB with external data, verified", ours)
+    row("5 GB with external data, verified", ours, "", None, f"{ours.mebibytes:.0f} MiB", "1,024 MiB")
 
 
 GROUPS: dict[str, Callable[[list[str], int], None]] = {
@@ -130,7 +142,7 @@ def main() -> None:
     groups = options.groups or [*GROUPS, "opsets"]
     spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if options.busy else None
     try:
-        print("| Work | onnxfix | Beside | Its cost | Speed | Memory |\n|---|---|---|---|---|---|")
+        print("| Work | onnxfix | Beside | Its cost | Result | Goal |\n|---|---|---|---|---|---|")
         for name in groups:
             if name == "opsets":
                 print("\n" + measure([sys.executable, HERE / "opset_conversion.py"]).printed)

@@ -33,7 +33,10 @@ Verification check_result(const Job& job, const Reading& original, Attempt& atte
 void run_job(const Job& job, Rules rules, Result& result) {
   const ModelFile file(job.input);
   // The rules keep one core busy. Meanwhile another gets ready for what follows them.
-  const Reading original = in_background([&] { return load_schemas(), file.read(); });
+  const Reading original = in_background([&] {
+    load_schemas();
+    return job.verify || job.diff ? file.read() : nullptr;
+  });
   std::unique_ptr<Model> model = file.read();
   result.model = summarize(file, *model);
   constexpr size_t has_large_products = size_t{32} << 20;
