@@ -41,7 +41,7 @@ void run_job(const Job& job, Rules rules, Result& result) {
   result.model = summarize(file, *model);
   constexpr size_t has_large_products = size_t{32} << 20;
   const bool prepares = job.verify && result.model->bytes > has_large_products;
-  const auto preparing = prepares ? in_background(prepare_large_products) : std::future<void>();
+  [[maybe_unused]] const auto preparing = prepares ? in_background(prepare_large_products) : std::future<void>();
 
   const VerifyOptions options = job.data.load(model->graph());
   const bool has_evidence = options.test_data && !options.test_data->outputs.empty();
