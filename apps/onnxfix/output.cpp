@@ -78,6 +78,5 @@ void OutputOptions::protect(const std::vector<std::string>& models) const {
 
 void OutputOptions::publish(const Result& result) const { write_and_print(*this, result); }
 void OutputOptions::publish(std::span<const Result> results) const { write_and_print(*this, results); }
-void OutputOptions::write_reports(std::span<const Result> results) const { write_files(*this, results); }
 
 }  // namespace onnxfix

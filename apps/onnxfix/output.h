@@ -27,8 +27,6 @@ struct OutputOptions {
   /// Prints the report, and writes the report files.
   void publish(const Result& result) const;
   void publish(std::span<const Result> results) const;
-  /// Only the files, for a caller that prints as it goes.
-  void write_reports(std::span<const Result> results) const;
 };
 
 /// --report --format --color -q -v

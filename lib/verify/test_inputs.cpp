@@ -141,14 +141,16 @@ Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape&
   }
   // A huge tensor, such as a weight that a training model takes as an input, repeats its first rows.
   constexpr int64_t most_drawn = int64_t{1} << 22;
-  Tensor all = Tensor::uninitialized(element, shape);
-  const int64_t row = all.size() > most_drawn && shape.back() <= most_drawn ? shape.back() : 1;
-  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(all.size(), most_drawn / row * row)});
+  const int64_t count = element_count(shape);
+  const int64_t row = count > most_drawn && shape.back() <= most_drawn ? shape.back() : 1;
+  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(count, most_drawn / row * row)});
   const auto draw = sampler.numbers(element);
   for (int64_t i = 0; double& number : numbers.mutable_values<double>()) number = draw(i++);
   const Tensor drawn = cast(numbers, element);
+  if (drawn.size() == count) return drawn.reshaped(shape);
+  Tensor all = Tensor::uninitialized(element, shape);
   dispatch_cell(element, [&]<class Cell> {
-    for (const auto part : all.mutable_cells<Cell>() | std::views::chunk(std::max<int64_t>(1, drawn.size()))) {
+    for (const auto part : all.mutable_cells<Cell>() | std::views::chunk(drawn.size())) {
       std::copy_n(drawn.cells<Cell>().begin(), part.size(), part.begin());
     }
   });
@@ -168,6 +170,12 @@ TestInputs make_test_inputs(const Graph& graph, Analysis& analysis, const Sizing
     if (!feed.contains(input->name)) feed[input->name] = maker.make(*input, analysis.type(*input));
   }
   return {std::move(feed), maker.shapes.description()};
+}
+
+uint64_t seeds_for(const Model& model) {
+  size_t bytes = 0;
+  for_each_literal(model, [&](const Literal& literal, const std::string&) { bytes += literal.stored_size(); });
+  return bytes <= 4 << 20 && model.node_ids() <= 1000 ? 8 : 1;
 }
 
 void try_test_inputs(const Graph& graph, Analysis& analysis, const InputOptions& options, size_t rounds,

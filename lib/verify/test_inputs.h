@@ -46,6 +46,9 @@ struct TestInputs {
 /// Data for every required input of a main graph. Throws UsageError if the options name no such input or dim.
 TestInputs make_test_inputs(const Graph& graph, Analysis& analysis, const Sizing& sizing, const InputOptions& options);
 
+/// How many seeds to try at most. A small model has few values, which may agree by luck, and costs little to run again.
+uint64_t seeds_for(const Model& model);
+
 /// Calls `attempt` with inputs of one size after another until it returns true, for each of the first `rounds`
 /// of `sizing_rounds`. Inputs that were tried already are skipped.
 void try_test_inputs(const Graph& graph, Analysis& analysis, const InputOptions& options, size_t rounds,

@@ -156,14 +156,10 @@ class Verifier {
   }
 
   /// A handful of numbers can agree by luck, say by all being positive. A small model gets more seeds.
-  bool wants_more_seeds() const {
+  bool wants_more_seeds(uint64_t tried) const {
     constexpr int64_t enough_elements = 256;
-    constexpr size_t small_weights = 4 << 20;
     if (differs() || verification_.runs.empty() || elements_fed_ == 0 || elements_fed_ >= enough_elements) return false;
-    size_t weights = 0;
-    for_each_literal(lineage_.result,
-                     [&](const Literal& literal, const std::string&) { weights += literal.stored_size(); });
-    return weights <= small_weights && lineage_.result.node_ids() <= 1000;
+    return tried < seeds_for(lineage_.result);
   }
 
   bool try_inputs(TestInputs inputs) {
@@ -177,14 +173,13 @@ class Verifier {
   }
 
   void run_made_up_inputs() {
-    constexpr uint64_t most_seeds = 8;
     try {
       InputOptions inputs = freed_.options_at_old_sizes();
 
       do {
         try_test_inputs(lineage_.edited.graph(), comparable_analysis(), inputs, 2,
                         std::bind_front(&Verifier::try_inputs, this));
-      } while (++inputs.seed - options_.inputs.seed < most_seeds && wants_more_seeds());
+      } while (wants_more_seeds(++inputs.seed - options_.inputs.seed));
     } catch (const UsageError&) {
       throw;
     } catch (const Error& error) {

@@ -1,3 +1,4 @@
+#include "io/limits.h"
 #include "passes/lowering/calls.h"
 #include "passes/types/retyping.h"
 #include "rewrite/target.h"
@@ -7,8 +8,6 @@ namespace {
 
 void inline_all(Model& model, Rewriter& rewriter) {
   if (model.functions().empty()) return;
-  // Functions that call each other twice over expand exponentially.
-  constexpr size_t max_nodes = 5'000'000;
   bool calls_remain = false;
   for (Node* call : nodes_within(model.graph())) {
     const Function* function = model.find_function(call->op());

@@ -17,10 +17,6 @@ const std::map<DataType, DataType> substitutes{{uint8, int32},     {int8, int32}
                                                {int16, int32},     {uint32, int64},     {int64, int32},
                                                {float16, float32}, {bfloat16, float32}, {float64, float32}};
 
-bool holds(const Type& type, DataType element) {
-  return type.element == element || (type.inner && holds(*type.inner, element));
-}
-
 /// Gets rid of one element type.
 class Removal {
  public:
@@ -37,7 +33,7 @@ class Removal {
   }
 
  private:
-  bool has_type(const Value* value) const { return value && holds(analysis_.type(*value), type_); }
+  bool has_type(const Value* value) const { return value && contains_element(analysis_.type(*value), type_); }
 
   /// All nodes but those that only carry shapes to where the standard wants int64.
   std::vector<Node*> chosen_nodes() const {

@@ -9,8 +9,6 @@
 namespace onnxfix {
 namespace {
 
-bool is_float32(const Datum& datum) { return datum.is_tensor() && datum.tensor().type() == DataType::float32; }
-
 bool stays_close(const Model& model, std::span<const ReferenceRun> runs, std::span<Node* const> nodes) {
   // Half of what verification allows.
   const double share = std::max(10 * epsilon(DataType::float16), end_to_end_tolerance(model).scaled / 2);

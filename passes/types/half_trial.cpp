@@ -24,15 +24,6 @@ constexpr double smallest_normal_half = 0x1p-14;
 /// Rounding a larger weight costs more than the node does, and its errors average out.
 constexpr int64_t largest_rounded_weight = 1 << 14;
 
-bool is_float32(const Datum& datum) { return datum.is_tensor() && datum.tensor().type() == float32; }
-
-/// A small model has few values, which may be harmless by luck, and costs little to run again.
-uint64_t seeds_for(const Model& model) {
-  size_t bytes = 0;
-  for_each_literal(model, [&](const Literal& literal, const std::string&) { bytes += literal.stored_size(); });
-  return bytes <= 4 << 20 && model.node_ids() <= 1000 ? 8 : 1;
-}
-
 class Trial {
  public:
   Trial(Rewriter& rewriter, std::span<Node* const> nodes) : rewriter_(rewriter) {

@@ -11,10 +11,6 @@ namespace {
 
 using enum DataType;
 
-bool contains_element(const Type& type, DataType element) {
-  return type.element == element || (type.inner && contains_element(*type.inner, element));
-}
-
 bool reads_only_shape(const Node& node) { return node.is("Shape") || node.is("Size"); }
 
 Tensor saturated(const Tensor& tensor, DataType type) {
@@ -278,6 +274,10 @@ std::vector<Node*> nodes_within(Graph& graph) {
     for (Graph* subgraph : node.subgraphs()) all.append_range(nodes_within(*subgraph));
   }
   return all;
+}
+
+bool contains_element(const Type& type, DataType element) {
+  return type.element == element || (type.inner && contains_element(*type.inner, element));
 }
 
 bool holds_all(DataType wide, DataType narrow) {

@@ -74,6 +74,9 @@ class Retyping {
 /// The nodes of a graph and its subgraphs, in the order that Retyping takes.
 std::vector<Node*> nodes_within(Graph& graph);
 
+/// At any level of a sequence, an optional or a map.
+bool contains_element(const Type& type, DataType element);
+
 /// Whether `wide` has every value of `narrow`.
 bool holds_all(DataType wide, DataType narrow);
 
