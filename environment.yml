@@ -23,6 +23,7 @@ dependencies:
   - eigen=5.0
   - re2=2025.11
   - libzip=1.12
+  - utfcpp=4
   # Packaging
   - pip
   - scikit-build-core=1.1

@@ -10,7 +10,7 @@
 using namespace onnxfix;
 
 extern "C" int LLVMFuzzerInitialize(int*, char***) {
-  set_budget({.memory = 64 << 20, .threads = 1});
+  const BudgetScope scope({.memory = 64 << 20, .threads = 1});
   return 0;
 }
 

@@ -8,7 +8,7 @@
 
 using namespace onnxfix;
 
-// See schema/trap.h.
+// See schema/guarded_schemas.h.
 extern "C" const char* __lsan_default_suppressions() { return "leak:libonnx.so\nleak:libprotobuf.so"; }
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
@@ -17,9 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   Job job{.input = fmt::format("/proc/self/fd/{}", file.get()),
           .budget = {.seconds = 1, .memory = 64 << 20, .threads = 1}};
   // The size picks the options, so that every input stays a model that the program can be given.
-  job.request.unsafe = size % 2 == 1;
-  if (size % 3 == 1) job.request.opset = 7 + size % 19;
-  if (size % 7 == 1) job.request.precision = DataType::float16;
+  job.selection.unsafe = size % 2 == 1;
+  if (size % 3 == 1) job.conversions.opset = 7 + size % 19;
+  if (size % 7 == 1) job.conversions.precision = DataType::float16;
   job.partial = size % 5 == 1;
   repair(job, all_rules());
   return 0;

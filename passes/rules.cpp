@@ -1,15 +1,15 @@
-#include "passes/rules.h"
+#include "rules.h"
 
 namespace onnxfix {
 
 #define RULE(name) extern const Rule name;
-#include "passes/rules.def"
+#include "rules.def"
 #undef RULE
 
 Rules all_rules() {
   static const std::vector<const Rule*> rules{
 #define RULE(name) &(name),
-#include "passes/rules.def"
+#include "rules.def"
   };
   return rules;
 }

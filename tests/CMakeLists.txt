@@ -7,7 +7,9 @@ target_include_directories(onnxfix_tests PRIVATE .)
 target_link_libraries(onnxfix_tests PRIVATE onnxfix_pipeline onnxfix_passes Catch2::Catch2WithMain rapidcheck)
 # Tests compile in half the time, and spend theirs in the libraries.
 target_compile_options(onnxfix_tests PRIVATE -O0)
+onnxfix_compile_by_folder(onnxfix_tests)
 add_test(NAME unit COMMAND onnxfix_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(unit PROPERTIES ENVIRONMENT ONNXFIX_DEBUG=check)
 
 # The Python tests drive the program, with onnx and onnxruntime as outside judges.
 file(GLOB_RECURSE scripts CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} test_*.py)

@@ -18,5 +18,6 @@ if [[ $# == 0 ]]; then
   files '*.py' ':!tests' | xargs mypy
 fi
 clang-format --dry-run --Werror "${cpp[@]}"
+cmake --preset lint --log-level=WARNING >/dev/null
 printf '%s\n' "${cpp[@]}" | grep '\.cpp$' | xargs -P "$CMAKE_BUILD_PARALLEL_LEVEL" -n 1 \
-  clang-tidy -p build --quiet --extra-arg="-isystem$CONDA_PREFIX/include" --extra-arg=-fno-caret-diagnostics
+  clang-tidy -p build/lint --quiet --extra-arg="-isystem$CONDA_PREFIX/include" --extra-arg=-fno-caret-diagnostics

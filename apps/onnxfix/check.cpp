@@ -9,12 +9,11 @@ namespace onnxfix {
 
 Action define_check(CLI::App& command) {
   const auto models = std::make_shared<Models>();
-  const auto typed = std::make_shared<Settings>();
   command.add_option("IN", models->inputs, "The models and folders to check")->required();
-  add_check_options(command, *typed);
+  add_options(command, Command::check);
   add_config_options(command);
-  return [&command, models, typed] {
-    return treat_models(command, *models, [](const Job& job, const Settings& settings) {
+  return [&command, models] {
+    return treat_models(command, Command::check, *models, [](const Job& job, const Settings& settings) {
       return check(job, all_rules(), settings.fail_on);
     });
   };

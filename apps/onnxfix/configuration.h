@@ -3,15 +3,14 @@
 #include <map>
 #include <optional>
 
-#include "settings.h"
-#include "zoo/config_file.h"
+#include "command_line.h"
 
 namespace onnxfix {
 
 /// --config --no-config
-void add_config_options(CLI::App& command);
+void add_config_options(CLI::App& app);
 
-/// Lays the command line over onnxfix.toml. Both go through the same option definitions.
+/// Lays the command line over onnxfix.toml. Both go through the same table of options.
 class Configuration {
  public:
   struct Resolved {
@@ -20,8 +19,8 @@ class Configuration {
     std::string identity;
   };
 
-  /// `command` has been parsed. Throws UsageError on any mistake in the file, whichever model it is about.
-  explicit Configuration(const CLI::App& command);
+  /// `app` has been parsed. Throws UsageError on any mistake in the file, whichever model it is about.
+  Configuration(const CLI::App& app, Command command);
 
   const Settings& overall() { return resolve({}).settings; }
   const Resolved& for_model(const std::string& path);
@@ -34,8 +33,5 @@ class Configuration {
   /// By the sections that apply.
   std::map<std::vector<size_t>, Resolved> resolved_;
 };
-
-/// Throws UsageError on a name that is no rule's.
-void check_rule_names(const Request& request);
 
 }  // namespace onnxfix

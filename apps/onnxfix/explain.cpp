@@ -2,6 +2,7 @@
 
 #include "commands.h"
 #include "passes/rules.h"
+#include "python_options.h"
 #include "report/manual.h"
 
 namespace onnxfix {
@@ -10,12 +11,19 @@ Action define_explain(CLI::App& command) {
   struct Options {
     Strings words;
     bool markdown = false;
+    bool python_options = false;
   };
   const auto options = std::make_shared<Options>();
   auto* subject = command.add_option("SUBJECT", options->words, "A rule, or an error from the checker or a runtime");
   command.add_flag("--markdown", options->markdown, "Print the whole manual of rules")->excludes(subject);
+  // An empty group hides it from the help.
+  command.add_flag("--python-options", options->python_options)->group("");
 
   return [options] {
+    if (options->python_options) {
+      fmt::print("{}", python_options_module());
+      return 0;
+    }
     const Manual manual(all_rules());
     if (options->words.empty()) {
       fmt::print("{}", options->markdown ? manual.markdown() : manual.index());

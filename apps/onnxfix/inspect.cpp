@@ -1,7 +1,7 @@
 #include "base/budget.h"
 #include "commands.h"
 #include "io/model_file.h"
-#include "passes/runtime/oldest_runtime.h"
+#include "legalize/oldest_runtime.h"
 #include "report/inspection.h"
 
 namespace onnxfix {
@@ -15,7 +15,7 @@ Action define_inspect(CLI::App& command) {
   command.add_option("MODEL", options->model, "The model to describe")->required();
   command.add_flag("-v,--verbose", options->verbose, "List every weight and node too");
   return [options] {
-    set_budget({});
+    const BudgetScope scope(Budget{});
     const std::unique_ptr<Model> model = ModelFile(options->model).read();
     Analysis analysis;
     fmt::print("{}{}", inspection(*model, oldest_onnxruntime(*model, analysis)),

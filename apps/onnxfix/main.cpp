@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "commands.h"
 #include "io/staged_file.h"
+#include "pipeline/result_of.h"
 
 namespace onnxfix {
 namespace {
@@ -65,10 +66,11 @@ int main(int argc, char** argv) {
   try {
     code = run_command_line(argc, argv);
     if (std::fflush(stdout) != 0) throw_system_error("write", "the standard output");
-  } catch (const std::exception& error) {
+  } catch (const std::exception&) {
+    const Failure failure = current_failure();
     std::fflush(stdout);
-    fmt::println(stderr, "error: {}", printable(error.what()));
-    code = dynamic_cast<const UsageError*>(&error) || dynamic_cast<const FileError*>(&error) ? 2 : 1;
+    fmt::println(stderr, "error: {}", printable(failure.message));
+    code = exit_code(failure.status);
   }
   // Taking the libraries' tables apart would add a tenth to a small job.
   std::quick_exit(code);

@@ -1,6 +1,8 @@
 #include "models.h"
 
 #include "configuration.h"
+#include "passes/rules.h"
+#include "rewrite/driver.h"
 #include "zoo/pattern.h"
 
 namespace onnxfix {
@@ -18,8 +20,8 @@ bool is_batch(const Models& models, const ZooOptions& zoo) {
 
 }  // namespace
 
-int treat_models(const CLI::App& command, const Models& models, Treatment treat) {
-  Configuration configuration(command);
+int treat_models(const CLI::App& app, Command command, const Models& models, Treatment treat) {
+  Configuration configuration(app, command);
   const Settings& overall = configuration.overall();
   OutputOptions output = overall.output;
   output.show_diff = models.dry_run;
@@ -40,7 +42,7 @@ int treat_models(const CLI::App& command, const Models& models, Treatment treat)
   };
 
   if (is_batch(models, overall.zoo)) {
-    check_rule_names(overall.job.request);
+    check_rule_names(overall.job.selection, all_rules());
     const std::vector<Result> results = run_batch({.inputs = models.inputs,
                                                    .mirror = models.output,
                                                    .in_place = models.in_place,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "settings.h"
+#include "command_line.h"
 
 namespace onnxfix {
 
@@ -14,8 +14,8 @@ struct Models {
 
 using Treatment = Result (*)(const Job& job, const Settings& settings);
 
-/// Treats one model here, or many in workers, with the settings of `command` and onnxfix.toml. Publishes the
+/// Treats one model here, or many in workers, with the settings of `app` and onnxfix.toml. Publishes the
 /// results and returns the exit code.
-int treat_models(const CLI::App& command, const Models& models, Treatment treat);
+int treat_models(const CLI::App& app, Command command, const Models& models, Treatment treat);
 
 }  // namespace onnxfix

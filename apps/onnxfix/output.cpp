@@ -31,32 +31,10 @@ void write_and_print(const OutputOptions& options, const auto& subject) {
 
 }  // namespace
 
-void add_output_options(CLI::App& command, OutputOptions& output) {
-  using enum ReportFormat;
-  static const std::map<std::string, ReportFormat> formats{
-      {"text", text}, {"json", json}, {"jsonl", json_lines}, {"markdown", markdown}, {"github", github}};
-  command.option_defaults()->group("Output");
-  command.add_option("--report", output.reports, "Write a report: .json, .jsonl, .xml (JUnit), .md, .html or .txt")
-      ->allow_extra_args(false)
-      ->each(report_format_of)
-      ->type_name("FILE");
-  command
-      .add_option_function<std::string>(
-          "--format", [&](const std::string& name) { output.format = formats.at(name); },
-          "What to print: text, json, jsonl, markdown or github")
-      ->check(CLI::IsMember(formats).description(""))
-      ->type_name("FORMAT");
-  command.add_option("--color", output.color, "When to use colour: auto, always or never")
-      ->check(CLI::IsMember({"auto", "always", "never"}).description(""))
-      ->type_name("WHEN");
-  command.add_flag_callback("-q,--quiet", [&] { output.verbosity = -1; }, "Print only what went wrong");
-  command.add_flag_callback("-v,--verbose", [&] { output.verbosity = 1; }, "Print every finding");
-}
-
 TextStyle OutputOptions::style() const {
   const char* no_color = std::getenv("NO_COLOR");
   const bool suits = ::isatty(STDOUT_FILENO) && !(no_color && *no_color);
-  return {color == "always" || (color == "auto" && suits), verbosity, show_diff};
+  return {color.value_or(suits), verbosity, show_diff};
 }
 
 bool OutputOptions::needs_diff() const {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <CLI/CLI.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -13,7 +12,8 @@ namespace onnxfix {
 struct OutputOptions {
   std::vector<std::string> reports;
   ReportFormat format = ReportFormat::text;
-  std::string color = "auto";
+  /// Absent to let the terminal decide.
+  std::optional<bool> color;
   int verbosity = 0;
   /// Set by the commands whose point is the diff.
   bool show_diff = false;
@@ -28,8 +28,5 @@ struct OutputOptions {
   void publish(const Result& result) const;
   void publish(std::span<const Result> results) const;
 };
-
-/// --report --format --color -q -v
-void add_output_options(CLI::App& command, OutputOptions& output);
 
 }  // namespace onnxfix

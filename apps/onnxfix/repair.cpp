@@ -32,14 +32,13 @@ Models sort_out(Models models) {
 
 Action define_repair(CLI::App& command) {
   const auto models = std::make_shared<Models>();
-  const auto typed = std::make_shared<Settings>();
   command.add_option("PATHS", models->inputs, "IN and OUT: the model or folder to repair, and where to write it");
   auto* dry_run = command.add_flag("--dry-run", models->dry_run, "Show the changes to each IN, and write no model");
   command.add_flag("--in-place", models->in_place, "Replace each IN")->excludes(dry_run);
-  add_repair_options(command, *typed);
+  add_options(command, Command::repair);
   add_config_options(command);
-  return [&command, models, typed] {
-    return treat_models(command, sort_out(*models),
+  return [&command, models] {
+    return treat_models(command, Command::repair, sort_out(*models),
                         [](const Job& job, const Settings&) { return repair(job, all_rules()); });
   };
 }

@@ -1,15 +1,15 @@
 #include "pipeline/run.h"
 
 #include "base/text.h"
+#include "command_line.h"
 #include "commands.h"
-#include "options.h"
 
 namespace onnxfix {
 
 Action define_run(CLI::App& command) {
   const auto job = std::make_shared<RunJob>();
   command.add_option("MODEL", job->model, "The model to execute")->required();
-  add_data_options(command, job->data);
+  add_options(command, Command::run);
   command.option_defaults()->group("Output");
   CLI::Option* save =
       command.add_option("--save", job->save, "Write the inputs and outputs, as --test-data reads them")
@@ -22,8 +22,10 @@ Action define_run(CLI::App& command) {
       ->check(CLI::IsMember({"npy", "pb"}))
       ->needs(save);
   command.add_flag("-v,--verbose", job->profile, "Show where the time went, and the first NaN or infinity");
-  add_budget_options(command, job->budget);
-  return [job] {
+  return [&command, job] {
+    const Settings settings = settings_from(command, Command::run);
+    job->data = settings.job.data;
+    job->budget = settings.job.budget;
     const RunResult result = run_model(*job);
     fmt::print("{}", run_report(result));
     std::fflush(stdout);

@@ -2,6 +2,7 @@
 
 #include "analysis/folding.h"
 #include "base/budget.h"
+#include "exec/executor.h"
 #include "ir/walk.h"
 #include "schema/function_body.h"
 
@@ -31,6 +32,14 @@ Type declared_type(const Value& value) {
     if (use.is_graph_output()) return usable(use.node->graph().output_annotation(use.index).type);
   }
   return value.annotation ? usable(value.annotation->type) : Type{};
+}
+
+std::optional<Tensor> evaluate_constant(const Value& value) {
+  try {
+    return Executor().evaluate(std::array{&value}, {}).front().tensor();
+  } catch (const Invalid&) {
+    return std::nullopt;
+  }
 }
 
 const Facts& Analysis::facts(const Value& value) { return current(value).facts; }
@@ -140,12 +149,11 @@ void Analysis::infer(const Node& node) {
   state.conflict.reset();
 
   std::vector<Facts> outputs;
+  std::optional<Attributes> bound;
+  if (call_ && node.attributes().has_references()) bound = node.attributes().bound_to(call_->arguments);
+  const Attributes& attributes = bound ? *bound : node.attributes();
   try {
-    if (!node.attributes().has_references()) {
-      outputs = infer_op(node, node.attributes(), inputs);
-    } else if (call_) {
-      outputs = infer_op(node, node.attributes().bound_to(call_->arguments), inputs);
-    }
+    if (!attributes.has_references()) outputs = infer_op(node, attributes, inputs);
   } catch (const Invalid& error) {
     state.conflict = error.what();
   }
@@ -154,6 +162,7 @@ void Analysis::infer(const Node& node) {
   }
 
   outputs.resize(node.outputs().size());
+  if (refinement_) refinement_(node, attributes, inputs, outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (node.output(i)) store(*node.output(i), std::move(outputs[i]));
   }
@@ -224,7 +233,7 @@ std::vector<Facts> Analysis::infer_call(const Function& function, const Attribut
   if ((call_ && call_->depth == max_depth) || body.node_count() >= nodes_left) return {};
   nodes_left -= body.node_count() + 1;
 
-  Analysis inner;
+  Analysis inner(refinement_);
   inner.call_ = {function.arguments(attributes), call_ ? call_->depth + 1 : 1, &nodes_left};
   for (size_t i = 0; i < inputs.size(); ++i) inner.store(*body.inputs()[i], inputs[i] ? *inputs[i] : Facts{});
   inner.refresh(body);

@@ -13,6 +13,9 @@ namespace onnxfix {
 /// What the file claims of a value, as an output or else in an annotation.
 Type declared_type(const Value& value);
 
+/// The content of a value that depends on no input, however large it is. Nothing if it does depend on one.
+std::optional<Tensor> evaluate_constant(const Value& value);
+
 /// Types, shapes and constant values, inferred from the graph's inputs and weights alone. Annotations count only
 /// for the outputs of ops that nobody knows, and one bad node leaves just its own results unknown.
 ///
@@ -21,6 +24,13 @@ Type declared_type(const Value& value);
 /// all.
 class Analysis {
  public:
+  /// May add to what has been inferred of a node's outputs, before anything reads them. See SymbolicSizes.
+  using Refinement =
+      std::function<void(const Node&, const Attributes&, std::span<const Facts* const>, std::span<Facts>)>;
+
+  Analysis() = default;
+  explicit Analysis(Refinement refinement) : refinement_(std::move(refinement)) {}
+
   /// The reference is good until the value is inferred again.
   const Facts& facts(const Value& value);
   const Type& type(const Value& value) { return facts(value).type; }
@@ -69,6 +79,7 @@ class Analysis {
   std::vector<Facts> infer_call(const Function& function, const Attributes& attributes,
                                 std::span<const Facts* const> inputs);
 
+  Refinement refinement_;
   IdTable<ValueState> values_;
   IdTable<NodeState> nodes_;
   size_t clock_ = 0;

@@ -2,10 +2,12 @@
 
 #include <array>
 #include <numeric>
+#include <ranges>
 
 #include "exec/kernel_table.h"
 #include "ir/cast.h"
 #include "ir/constant.h"
+#include "schema/op_traits.h"
 
 namespace onnxfix {
 namespace {
@@ -21,6 +23,61 @@ bool is_shape_like(const Type& type) {
   return (type.element == DataType::int64 || type.element == DataType::int32) && is_small(type) && *type.rank() <= 1;
 }
 
+void fold_shape(const Attributes& attributes, const Type& input, Facts& output) {
+  if (!input.dims) return;
+  const int64_t rank = *input.rank();
+  const auto bound = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
+  const int64_t start = bound(attributes.get<int64_t>("start", 0));
+  const int64_t end = std::max(start, bound(attributes.get<int64_t>("end", rank)));
+  set_elements(output, {input.dims->begin() + start, input.dims->begin() + end});
+}
+
+/// An op that only moves elements can run on elements that are names. Each is given a number, the kernel moves the
+/// numbers, and they are looked up again: Gather([batch, 3], 0) runs as Gather([1, 2], 0), and 1 stands for `batch`.
+void move_elements(Kernel kernel, Call call, std::span<const Facts* const> inputs, Facts& output) {
+  Dims numbered{0};  // The zeros that Pad fills in stand for themselves.
+  std::vector<Datum> data;
+  for (const auto [index, input] : std::views::enumerate(inputs)) {
+    if (!input) {
+      data.emplace_back();
+    } else if (traits_of(call.node).role(index) != Role::data) {
+      if (!input->constant || !is_small(input->type)) return;
+      data.emplace_back(input->constant->load());
+    } else {
+      if (!is_shape_like(input->type)) return;
+      Tensor numbers(DataType::int64, *input->type.static_shape());
+      std::ranges::iota(numbers.mutable_values<int64_t>(), std::ssize(numbered));
+      numbered.append_range(known_elements(*input));
+      data.emplace_back(numbers);
+    }
+  }
+  call.inputs = data;
+  Dims moved;
+  for (const int64_t number : kernel(call).at(0).tensor().ints()) moved.push_back(numbered.at(number));
+  set_elements(output, std::move(moved));
+}
+
+void run_kernel(const Node& node, const Attributes& attributes, std::span<const Facts* const> inputs,
+                std::span<Facts> outputs) {
+  const KernelEntry* entry = find_kernel(node);
+  if (!entry || has_trait(node, Trait::random) || !node.subgraphs().empty()) return;
+  const auto is_small_constant = [](const Facts* input) {
+    return !input || (input->constant && is_small(input->type));
+  };
+  if (!std::ranges::all_of(inputs, is_small_constant)) {
+    const bool moves_sizes = has_trait(node, Trait::moves) && is_shape_like(outputs[0].type);
+    if (moves_sizes) move_elements(entry->kernel, {node, attributes}, inputs, outputs[0]);
+    return;
+  }
+  std::vector<Datum> data;
+  for (const Facts* input : inputs) data.push_back(input ? input->constant->load() : Datum{});
+  const Outputs results = entry->kernel({node, attributes, data});
+  for (size_t i = 0; i < std::min(results.size(), outputs.size()); ++i)
+    outputs[i] = facts_of(Literal::of(results[i].tensor()));
+}
+
+}  // namespace
+
 void set_elements(Facts& facts, Dims elements) {
   if (!is_shape_like(facts.type) || std::ssize(elements) != element_count(*facts.type.static_shape())) return;
   Ints numbers;
@@ -34,61 +91,11 @@ void set_elements(Facts& facts, Dims elements) {
   }
 }
 
-void fold_shape(const Attributes& attributes, const Type& input, Facts& output) {
-  if (!input.dims) return;
-  const int64_t rank = *input.rank();
-  const auto bound = [&](int64_t axis) { return std::clamp<int64_t>(axis < 0 ? axis + rank : axis, 0, rank); };
-  const int64_t start = bound(attributes.get<int64_t>("start", 0));
-  const int64_t end = std::max(start, bound(attributes.get<int64_t>("end", rank)));
-  set_elements(output, {input.dims->begin() + start, input.dims->begin() + end});
+Dims known_elements(const Facts& facts) {
+  if (!is_shape_like(facts.type)) return {};
+  if (facts.constant) return {std::from_range, facts.constant->load().ints()};
+  return facts.elements.value_or(Dims(static_cast<size_t>(element_count(*facts.type.static_shape()))));
 }
-
-/// Runs an op that only moves elements on tickets, each of which stands for one dim.
-void move_elements(Kernel kernel, Call call, std::span<const Facts* const> inputs, Facts& output) {
-  Dims pool;
-  std::vector<Datum> data;
-  for (const Facts* input : inputs) {
-    const bool is_data = data.empty() || call.node.is("Concat");
-    if (!is_data) {
-      if (input && !(input->constant && is_small(input->type))) return;
-      data.push_back(input ? input->constant->load() : Datum{});
-      continue;
-    }
-    if (!input || !is_shape_like(input->type)) return;
-    Tensor tickets(DataType::int64, *input->type.static_shape());
-    std::ranges::iota(tickets.mutable_values<int64_t>(), std::ssize(pool));
-    if (input->constant) {
-      pool.append_range(input->constant->load().ints());
-    } else {
-      pool.append_range(input->elements.value_or(Dims(static_cast<size_t>(tickets.size()))));
-    }
-    data.emplace_back(tickets);
-  }
-  call.inputs = data;
-  Dims moved;
-  for (const int64_t ticket : kernel(call).at(0).tensor().ints()) moved.push_back(pool.at(static_cast<size_t>(ticket)));
-  set_elements(output, std::move(moved));
-}
-
-void run_kernel(const Node& node, const Attributes& attributes, std::span<const Facts* const> inputs,
-                std::span<Facts> outputs) {
-  constexpr std::array movers{"Concat", "Gather", "Reshape", "Slice", "Squeeze", "Unsqueeze"};
-  const KernelEntry* entry = find_kernel(node);
-  if (!entry || entry->random || !node.subgraphs().empty()) return;
-  if (!std::ranges::all_of(inputs,
-                           [](const Facts* input) { return !input || (input->constant && is_small(input->type)); })) {
-    const bool moves = std::ranges::any_of(movers, [&](const char* op) { return node.is(op); });
-    if (moves && is_shape_like(outputs[0].type)) move_elements(entry->kernel, {node, attributes}, inputs, outputs[0]);
-    return;
-  }
-  std::vector<Datum> data;
-  for (const Facts* input : inputs) data.push_back(input ? input->constant->load() : Datum{});
-  const Outputs results = entry->kernel({node, attributes, data});
-  for (size_t i = 0; i < std::min(results.size(), outputs.size()); ++i)
-    outputs[i] = facts_of(Literal::of(results[i].tensor()));
-}
-
-}  // namespace
 
 Facts facts_of(const LiteralRef& literal) {
   if (!is_known(literal->type) || std::ranges::any_of(literal->shape(), [](int64_t dim) { return dim < 0; })) return {};

@@ -1,10 +1,17 @@
 #pragma once
 
+// The limits of one job on time, memory and threads.
+//
+//   const BudgetScope scope({.seconds = 10});
+//   ...  // check_deadline() and MemoryClaim now answer to it, also in the threads that parallel.h starts from here.
+//
+// Jobs in one process don't share anything. Outside a scope there are no limits.
+
 #include <cstddef>
+#include <memory>
 
 namespace onnxfix {
 
-/// What one job may use. The budget belongs to the process: a zoo runs each model in a worker of its own.
 struct Budget {
   double seconds = 600;
   /// For all tensors that are alive at once. Weights that stay on disk don't count.
@@ -16,8 +23,29 @@ struct Budget {
   static size_t default_memory();
 };
 
-/// Puts a budget in force, and starts its clock.
-void set_budget(const Budget& budget);
+/// A budget, with what one job has used of it.
+struct Account;
+
+/// Charges this thread's work to a job for as long as it lives.
+class BudgetScope {
+ public:
+  /// Starts a job, and its clock.
+  explicit BudgetScope(const Budget& budget);
+  /// Joins the job of another thread.
+  explicit BudgetScope(std::shared_ptr<Account> account);
+  BudgetScope(const BudgetScope&) = delete;
+  BudgetScope& operator=(const BudgetScope&) = delete;
+  ~BudgetScope();
+
+ private:
+  std::shared_ptr<Account> outer_;
+};
+
+/// That of the job which this thread works for. Null outside a scope.
+std::shared_ptr<Account> current_account();
+
+/// The `threads` of the current budget.
+int thread_limit();
 
 /// Throws LimitExceeded once the time is up. Cheap enough for any loop whose body takes a microsecond.
 void check_deadline();
@@ -31,6 +59,8 @@ class MemoryClaim {
   ~MemoryClaim();
 
  private:
+  /// A tensor may outlive its job, or be freed by another thread.
+  std::shared_ptr<Account> account_;
   size_t bytes_;
 };
 

@@ -7,7 +7,8 @@
 
 namespace onnxfix {
 
-/// The base of everything that onnxfix throws. The message is for the user, and names the cause.
+/// The base of all that can go wrong with a model, a file or an option. The message is for the user, and names the
+/// cause.
 class Error : public std::runtime_error {
  public:
   template <class... Args>
@@ -38,6 +39,16 @@ struct Unsupported : Error {
 /// The job needs more time, memory or depth than it is allowed.
 struct LimitExceeded : Error {
   using Error::Error;
+};
+
+/// A bug in onnxfix, and no fault of the model. It is no Error, so that code which copes with a bad model lets it pass.
+/// Exit 2.
+class InternalError : public std::runtime_error {
+ public:
+  template <class... Args>
+  explicit InternalError(fmt::format_string<Args...> format, Args&&... args)
+      : std::runtime_error(fmt::format("internal error: {}; this is a bug in onnxfix, so please report it",
+                                       fmt::format(format, std::forward<Args>(args)...))) {}
 };
 
 /// Throws Invalid unless the condition holds.

@@ -87,4 +87,16 @@ std::string did_you_mean(std::string_view word, std::span<const std::string> can
   return candidate ? fmt::format("; did you mean '{}'?", *candidate) : "";
 }
 
+std::string substitute(std::string_view text,
+                       std::initializer_list<std::pair<std::string_view, std::string_view>> replacements) {
+  std::string result;
+  while (!text.empty()) {
+    const auto* found =
+        std::ranges::find_if(replacements, [&](const auto& one) { return text.starts_with(one.first); });
+    result += found == replacements.end() ? text.substr(0, 1) : found->second;
+    text.remove_prefix(found == replacements.end() ? 1 : found->first.size());
+  }
+  return result;
+}
+
 }  // namespace onnxfix

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstddef>
+#include <initializer_list>
 #include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace onnxfix {
@@ -28,5 +30,9 @@ std::optional<std::string> nearest(std::string_view word, std::span<const std::s
 
 /// "; did you mean 'x'?", or nothing if no candidate is near.
 std::string did_you_mean(std::string_view word, std::span<const std::string> candidates);
+
+/// Replaces each occurrence of a first string by its second, in one pass.
+std::string substitute(std::string_view text,
+                       std::initializer_list<std::pair<std::string_view, std::string_view>> replacements);
 
 }  // namespace onnxfix

@@ -10,6 +10,7 @@
 #include "io/limits.h"
 #include "ir/walk.h"
 #include "schema/function_body.h"
+#include "schema/op_traits.h"
 
 namespace onnxfix {
 namespace {
@@ -139,7 +140,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
     if (adjust) adjust(node, inputs);
     std::optional<Attributes> bound;
     if (node.attributes().has_references()) bound = node.attributes().bound_to(frame.arguments);
-    const bool draws_anew = draws_ == Draws::independent && step.kernel && step.kernel->random;
+    const bool draws_anew = draws_ == Draws::independent && has_trait(node, Trait::random);
     const Stream stream = draws_anew ? Stream{seed_ + (node.id() << 20), turns_[&node]++} : Stream{seed_};
     const Call call{node, bound ? *bound : node.attributes(), inputs, stream,
                     [&](const Graph& subgraph, std::span<const Datum> given) {

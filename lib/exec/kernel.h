@@ -64,8 +64,6 @@ struct KernelEntry {
   std::string_view op;
   int64_t since;
   Kernel kernel;
-  /// Its outputs depend on the seed.
-  bool random = false;
 };
 
 using KernelTable = std::vector<KernelEntry>;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "ir/model.h"
+#include "schema/schema.h"
 
 namespace onnxfix {
 
@@ -70,11 +71,6 @@ const KernelEntry* find_kernel(const OpName& op, int64_t opset) {
   if (versions.empty()) return nullptr;
   const auto newer = std::ranges::upper_bound(versions, opset, {}, &KernelEntry::since);
   return &*(newer == versions.begin() ? newer : std::prev(newer));
-}
-
-std::optional<int64_t> execution_opset(const Node& node) {
-  if (canonical_domain(node.op().domain).empty()) return node.opset();
-  return node.opset().value_or(std::numeric_limits<int32_t>::max());
 }
 
 const KernelEntry* find_kernel(const Node& node) {

@@ -5,11 +5,11 @@
 namespace onnxfix::field {
 
 // clang-format off
-namespace model      { enum { ir_version = 1, producer_name = 2, producer_version = 3, graph = 7, opset_import = 8,
-                              metadata_props = 14, functions = 25 }; }
+namespace model      { enum { ir_version = 1, producer_name = 2, producer_version = 3, domain = 4, model_version = 5,
+                              doc_string = 6, graph = 7, opset_import = 8, metadata_props = 14, functions = 25 }; }
 namespace opset      { enum { domain = 1, version = 2 }; }
-namespace function   { enum { name = 1, input = 4, output = 5, attribute = 6, node = 7, opset_import = 9, domain = 10,
-                              attribute_proto = 11, value_info = 12, overload = 13 }; }
+namespace function   { enum { name = 1, input = 4, output = 5, attribute = 6, node = 7, doc_string = 8, opset_import = 9,
+                              domain = 10, attribute_proto = 11, value_info = 12, overload = 13 }; }
 namespace graph      { enum { node = 1, name = 2, initializer = 5, input = 11, output = 12, value_info = 13,
                               sparse_initializer = 15 }; }
 namespace node       { enum { input = 1, output = 2, name = 3, op_type = 4, attribute = 5, domain = 7, overload = 8 }; }

@@ -51,9 +51,10 @@ FileImage compose(const Layout& layout) {
 
 }  // namespace
 
-ModelImage::ModelImage(const ModelFile& source, const Model& model, bool unchanged, Format format)
+ModelImage::ModelImage(const Model& model, Format format, const ModelFile* unchanged)
     : format(format),
-      model_file(unchanged && source.format() == format ? FileImage({source.content()}) : encode(model, format)) {
+      model_file(unchanged && unchanged->format() == format ? FileImage({unchanged->content()})
+                                                            : encode(model, format)) {
   std::map<std::string, Layout> layouts;
   for_each_literal(model, [&](const Literal& literal, const std::string&) {
     if (!literal.external || !literal.external->bytes) return;
@@ -61,11 +62,14 @@ ModelImage::ModelImage(const ModelFile& source, const Model& model, bool unchang
                                                   *literal.external->bytes);
   });
   if (layouts.empty()) return;
-  DataFolder folder(source.path());
+  std::optional<DataFolder> folder;
+  if (!model.path.empty()) folder.emplace(model.path);
   for (const auto& [location, layout] : layouts) {
-    const auto whole = untouched_file(folder, location, layout);
-    const auto path = std::filesystem::absolute(source.path()).parent_path() / location;
-    data_files[location] = whole ? DataFile{FileImage({*whole}), path} : DataFile{compose(layout)};
+    if (const auto whole = folder ? untouched_file(*folder, location, layout) : std::nullopt) {
+      data_files[location] = {FileImage({*whole}), std::filesystem::absolute(model.path).parent_path() / location};
+    } else {
+      data_files[location] = {compose(layout)};
+    }
   }
 }
 

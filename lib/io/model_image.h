@@ -12,9 +12,9 @@ namespace onnxfix {
 /// Exactly the bytes that a model's files will have, before any is written. Reading the model back from it lets
 /// verification run while the weights are still being copied, and in a dry run.
 struct ModelImage {
-  /// `model` was read from `source`. If it is `unchanged`, the source's own bytes are used.
+  /// If the model is still what a file holds, pass that as `unchanged`, and its own bytes are used.
   /// Throws FileError if the format can't hold it.
-  ModelImage(const ModelFile& source, const Model& model, bool unchanged, Format format);
+  ModelImage(const Model& model, Format format, const ModelFile* unchanged = nullptr);
 
   struct DataFile {
     FileImage content;

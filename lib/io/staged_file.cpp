@@ -28,14 +28,18 @@ void swap_staged_path(const char* from, const char* to) {
   }
 }
 
+[[noreturn]] void exit_with(std::string_view message) {
+  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
+  ::_exit(2);
+}
+
 void on_signal(int number) {
   for (const auto& slot : staged_paths) {
     if (const char* path = slot) ::unlink(path);
   }
-  if (number == SIGBUS) {
-    constexpr std::string_view message = "error: an input file shrank or became unreadable while it was in use\n";
-    std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
-    ::_exit(2);
+  if (number == SIGBUS) exit_with("error: an input file shrank or became unreadable while it was in use\n");
+  if (number == SIGFPE) {
+    exit_with("error: internal error: a division by zero; this is a bug in onnxfix, so please report it\n");
   }
   std::signal(number, SIG_DFL);
   std::raise(number);
@@ -178,7 +182,7 @@ void remove_leftover(const std::string& destination) {
 }
 
 void install_signal_handlers() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS}) {
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS, SIGFPE}) {
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
   }
   std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, with a message.

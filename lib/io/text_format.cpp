@@ -3,6 +3,7 @@
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/json/json.h>
 #include <google/protobuf/text_format.h>
+#undef MAP_TYPE  // A macro of <sys/mman.h>, and a name in the parser.
 #include <onnx/defs/parser.h>
 
 #include <filesystem>

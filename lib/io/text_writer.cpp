@@ -1,21 +1,19 @@
-// Models as text. libonnx's and protobuf's printers round, elide and drop things, so the model is first put in a form
-// that they can spell, and the text is then read back and held against it.
+// Models as text. No text format has a place for everything, so the text is read back and held against the model.
 
 #include <google/protobuf/json/json.h>
 #include <google/protobuf/text_format.h>
 #include <google/protobuf/util/message_differencer.h>
-#include <onnx/defs/printer.h>
-#include <re2/re2.h>
 
+#include <onnx/onnx_pb.h>
 #include <bit>
 #include <cmath>
-#include <cstring>
-#include <locale>
-#include <sstream>
 
 #include "base/error.h"
+#include "io/decode.h"
+#include "io/encode.h"
+#include "io/onnx_text.h"
 #include "io/text_format.h"
-#include "ir/dispatch.h"
+#include "ir/walk.h"
 
 namespace onnxfix {
 namespace {
@@ -36,33 +34,6 @@ void for_each_message(protobuf::Message& message, const std::function<void(proto
   }
 }
 
-template <class Cell, class Field>
-void append_cells(const std::string& raw, Field& field) {
-  for (size_t offset = 0; offset + sizeof(Cell) <= raw.size(); offset += sizeof(Cell)) {
-    Cell cell;
-    std::memcpy(&cell, &raw[offset], sizeof cell);
-    field.Add(cell);
-  }
-}
-
-/// ONNX's text form has only lists of numbers.
-void spell_as_numbers(onnx::TensorProto& tensor) {
-  using enum DataType;
-  const auto type = static_cast<DataType>(tensor.data_type());
-  const std::string raw = tensor.raw_data();
-  tensor.clear_raw_data();
-  if (type == float32 || type == complex64) return append_cells<float>(raw, *tensor.mutable_float_data());
-  if (type == float64 || type == complex128) return append_cells<double>(raw, *tensor.mutable_double_data());
-  if (type == int64) return append_cells<int64_t>(raw, *tensor.mutable_int64_data());
-  if (type == uint64) return append_cells<uint64_t>(raw, *tensor.mutable_uint64_data());
-  if (type == uint32) return append_cells<uint32_t>(raw, *tensor.mutable_uint64_data());
-  const DataType bits = type == int8 || type == int16 || type == int32 ? type
-                        : element_size(type) == 2                      ? uint16
-                                                                       : uint8;
-  dispatch(TypeList<int8_t, int16_t, int32_t, uint8_t, uint16_t>{}, bits,
-           [&]<class Cell> { append_cells<Cell>(raw, *tensor.mutable_int32_data()); });
-}
-
 template <class Field>
 std::string_view bytes_of(const Field& numbers) {
   return {reinterpret_cast<const char*>(numbers.data()), static_cast<size_t>(numbers.size()) * sizeof(*numbers.data())};
@@ -79,55 +50,7 @@ void keep_nans_raw(onnx::TensorProto& tensor) {
   move(*tensor.mutable_double_data());
 }
 
-/// Prints each float with the fewest digits that give it back.
-struct ExactFloats : std::num_put<char> {
-  using std::num_put<char>::do_put;
-
-  iter_type do_put(iter_type out, std::ios_base&, char, double number) const override {
-    const bool fits_float =
-        std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
-    // libonnx's parser takes a subnormal number only if it needs no rounding, so that gets all its digits.
-    const int kind = fits_float ? std::fpclassify(static_cast<float>(number)) : std::fpclassify(number);
-    if (kind == FP_SUBNORMAL) return fmt::format_to(out, "{:.767g}", number);
-    // The parser would take a whole number in an attribute for an integer.
-    if (std::abs(number) < 1e16 && std::trunc(number) == number) return fmt::format_to(out, "{:.1f}", number);
-    // A stream widens a float to double. If this was a double, a float's digits would be too few.
-    if (fits_float && !has_doubles) return fmt::format_to(out, "{}", static_cast<float>(number));
-    return fmt::format_to(out, "{}", number);
-  }
-
-  bool has_doubles = false;
-};
-
-/// libonnx prints no elements for types such as float16, although it parses them. So such a tensor passes as int32,
-/// with its type as a first, negative dim, and the text is corrected afterwards.
-void disguise_as_int32(protobuf::Message& message) {
-  auto* tensor = protobuf::DynamicCastMessage<onnx::TensorProto>(&message);
-  const auto type = static_cast<DataType>(tensor ? tensor->data_type() : 0);
-  if (!is_known(type) || !(is_narrow_float(type) || (is_integer(type) && bit_width(type) < 8))) return;
-  tensor->add_dims(-tensor->data_type());
-  std::rotate(tensor->mutable_dims()->begin(), tensor->mutable_dims()->end() - 1, tensor->mutable_dims()->end());
-  tensor->set_data_type(onnx::TensorProto::INT32);
-}
-
-std::string print_onnx_text(onnx::ModelProto model, bool has_doubles) {
-  for_each_message(model, disguise_as_int32);
-  auto* floats = new ExactFloats;  // The locale owns it.
-  floats->has_doubles = has_doubles;
-  std::ostringstream stream;
-  stream.imbue(std::locale(std::locale::classic(), floats));
-  stream << model << '\n';
-  std::string text = std::move(stream).str();
-  for (auto type = static_cast<int>(DataType::float16); is_known(static_cast<DataType>(type)); ++type) {
-    const std::string name(format_as(static_cast<DataType>(type)));
-    RE2::GlobalReplace(&text, fmt::format(R"(int32\[-{}\])", type), name);
-    RE2::GlobalReplace(&text, fmt::format(R"(int32\[-{},)", type), name + "[");
-  }
-  return text;
-}
-
-std::string print(const onnx::ModelProto& model, Format format, bool has_doubles) {
-  if (format == Format::onnx_text) return print_onnx_text(model, has_doubles);
+std::string print_with_protobuf(const onnx::ModelProto& model, Format format) {
   std::string text;
   const bool printed = format == Format::textproto
                            ? protobuf::TextFormat::PrintToString(model, &text)
@@ -150,9 +73,14 @@ std::string float_bits(onnx::ModelProto& model) {
   return bits;
 }
 
-void require_nothing_lost(onnx::ModelProto& model, const std::string& text, Format format) {
-  onnx::ModelProto again;
-  if (!again.ParseFromString(text_to_binary(text, format))) throw FileError("it doesn't read back");
+void require_known_fields(onnx::ModelProto& model) {
+  for_each_message(model, [](const protobuf::Message& message) {
+    if (message.GetReflection()->GetUnknownFields(message).empty()) return;
+    throw FileError("it would lose an unknown field of {}", message.GetTypeName());
+  });
+}
+
+void require_same_fields(onnx::ModelProto& model, onnx::ModelProto& again) {
   protobuf::util::DefaultFieldComparator numbers;
   numbers.set_treat_nan_as_equal(true);
   std::string report;
@@ -167,24 +95,56 @@ void require_nothing_lost(onnx::ModelProto& model, const std::string& text, Form
   if (float_bits(model) != float_bits(again)) throw FileError("it would lose the exact bits of a NaN");
 }
 
+onnx::ModelProto parse_model(std::string_view binary) {
+  onnx::ModelProto model;
+  if (!model.ParseFromString(binary)) throw FileError("protobuf can't parse it");
+  return model;
+}
+
+/// Takes the numbers out of a model's tensors, and returns them.
+std::vector<Literal> take_numbers(Model& model) {
+  std::vector<Literal> tensors;
+  rewrite_literals(model, [&](const Literal& literal, const std::string&) {
+    auto emptied = std::make_shared<Literal>(tensors.emplace_back(literal));
+    emptied->payloads.clear();
+    return emptied;
+  });
+  return tensors;
+}
+
+/// The syntax has only lists of numbers, so a tensor comes back in another encoding. Its content is what counts.
+std::string to_onnx_text(std::string_view binary) {
+  const std::unique_ptr<Model> model = decode_model(Bytes(std::string(binary)));
+  std::string text = exact_text.model(*model);
+  const std::unique_ptr<Model> again = decode_model(Bytes(text_to_binary(text, Format::onnx_text)));
+  const std::vector<Literal> tensors = take_numbers(*model);
+  const std::vector<Literal> tensors_again = take_numbers(*again);
+  onnx::ModelProto rest = parse_model(encode_model(*model).flatten());
+  onnx::ModelProto rest_again = parse_model(encode_model(*again).flatten());
+  require_known_fields(rest);
+  require_same_fields(rest, rest_again);
+  if (!std::ranges::equal(tensors, tensors_again, same_content)) {
+    throw FileError("it would lose the exact bits of a NaN");
+  }
+  return text;
+}
+
+std::string to_protobuf_text(std::string_view binary, Format format) {
+  onnx::ModelProto model = parse_model(binary);
+  require_known_fields(model);
+  for_each_message(model, [](protobuf::Message& message) {
+    if (auto* tensor = protobuf::DynamicCastMessage<onnx::TensorProto>(&message)) keep_nans_raw(*tensor);
+  });
+  std::string text = print_with_protobuf(model, format);
+  onnx::ModelProto again = parse_model(text_to_binary(text, format));
+  require_same_fields(model, again);
+  return text;
+}
+
 }  // namespace
 
 std::string binary_to_text(std::string_view binary, Format format) try {
-  onnx::ModelProto model;
-  if (!model.ParseFromString(binary)) throw FileError("protobuf can't parse it");
-  bool has_doubles = false;
-  for_each_message(model, [&](protobuf::Message& message) {
-    if (!message.GetReflection()->GetUnknownFields(message).empty()) {
-      throw FileError("it would lose an unknown field of {}", message.GetTypeName());
-    }
-    auto* tensor = protobuf::DynamicCastMessage<onnx::TensorProto>(&message);
-    if (!tensor) return;
-    format == Format::onnx_text ? spell_as_numbers(*tensor) : keep_nans_raw(*tensor);
-    has_doubles |= tensor->double_data_size() > 0;
-  });
-  std::string text = print(model, format, has_doubles);
-  require_nothing_lost(model, text, format);
-  return text;
+  return format == Format::onnx_text ? to_onnx_text(binary) : to_protobuf_text(binary, format);
 } catch (const FileError& error) {
   throw FileError("this text format can't hold the model: {}; write {} instead", error.what(),
                   format == Format::textproto ? ".onnx" : ".textproto or .onnx");

@@ -48,6 +48,11 @@ constexpr auto all_traits = std::to_array<Traits>({
 
 const Traits& traits(DataType type) { return all_traits[is_known(type) ? static_cast<size_t>(type) : 0]; }
 
+int significant_bits(DataType type) {
+  if (is_float(type)) return 1 - std::ilogb(epsilon(type));
+  return type == DataType::boolean ? 1 : bit_width(type) - (is_unsigned(type) ? 0 : 1);
+}
+
 }  // namespace
 
 bool is_known(DataType type) { return type > DataType::undefined && static_cast<size_t>(type) < all_traits.size(); }
@@ -70,6 +75,15 @@ std::optional<DataType> parse_data_type(std::string_view name) {
     if (all_traits[i].name == name) return static_cast<DataType>(i);
   }
   return std::nullopt;
+}
+
+bool holds_all(DataType wide, DataType narrow) {
+  const auto is_number = [](DataType type) { return is_float(type) || is_integer(type) || type == DataType::boolean; };
+  if (!is_number(wide) || !is_number(narrow) || wide == narrow) return wide == narrow;
+  if (is_float(narrow)) return is_float(wide) && bit_width(wide) > bit_width(narrow) && bit_width(wide) >= 16;
+  const bool keeps_sign =
+      narrow == DataType::boolean || is_unsigned(narrow) || (!is_unsigned(wide) && wide != DataType::boolean);
+  return keeps_sign && significant_bits(wide) >= significant_bits(narrow);
 }
 
 }  // namespace onnxfix

@@ -55,6 +55,9 @@ size_t element_size(DataType type);
 /// The distance from 1 to the next float; 0 for other types.
 double epsilon(DataType type);
 
+/// Whether `wide` has every value of `narrow`.
+bool holds_all(DataType wide, DataType narrow);
+
 /// The name in ONNX's text form: "float", "int64".
 std::string_view format_as(DataType type);
 std::optional<DataType> parse_data_type(std::string_view name);

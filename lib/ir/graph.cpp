@@ -12,6 +12,8 @@ bool Value::is_output() const { return std::ranges::any_of(uses_, &Use::is_graph
 
 bool Value::is_overridable() const { return is_input_ && initializer_ && graph_->model().ir_version.value_or(0) >= 4; }
 
+bool Value::is_stored() const { return initializer_ ? !is_overridable() : producer_ && producer_->is("Constant"); }
+
 void Value::set_initializer(LiteralRef literal) {
   if (literal && !initializer_) graph_->initializers_.push_back(this);
   initializer_ = std::move(literal);
@@ -42,6 +44,10 @@ bool OpName::operator==(const OpName& other) const {
 
 std::string format_as(const OpName& op) {
   return canonical_domain(op.domain).empty() ? op.type : op.domain + "." + op.type;
+}
+
+bool Node::is_any_of(std::initializer_list<std::string_view> op_types) const {
+  return canonical_domain(op_.domain).empty() && std::ranges::contains(op_types, op_.type);
 }
 
 std::optional<int64_t> Node::opset() const { return graph_->opset(op_.domain); }

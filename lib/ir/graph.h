@@ -22,6 +22,12 @@ class Model;
 class Node;
 struct Function;
 
+/// Marks a copy whose pointers still lead into the original. Only `clone` makes those, and mends them at once.
+class ShallowCopy {
+  friend class Model;
+  ShallowCopy() = default;
+};
+
 /// What a file claims about a value: a ValueInfoProto without its name.
 struct Annotation {
   Type type;
@@ -40,7 +46,7 @@ class Value {
  public:
   /// Made by Graph and Node.
   Value(Graph& graph, size_t id, std::string name) : name(std::move(name)), graph_(&graph), id_(id) {}
-  Value(const Value&) = delete;
+  Value(const Value& other, ShallowCopy) : Value(other) {}
   Value& operator=(const Value&) = delete;
 
   std::string name;
@@ -66,6 +72,9 @@ class Value {
   /// An initializer that is only a default: callers may feed another tensor. Before IR 4 they can't.
   bool is_overridable() const;
 
+  /// Its content stands in the file: it is an initializer that callers can't override, or comes from a Constant.
+  bool is_stored() const;
+
   /// Gives the value other content, or makes an undefined value an initializer.
   void set_initializer(LiteralRef literal);
   void replace_uses_with(Value& other);
@@ -76,8 +85,11 @@ class Value {
   const Value& latest() const;
 
  private:
+  friend class Cloner;
   friend class Graph;
   friend class Node;
+
+  Value(const Value&) = default;
 
   Graph* graph_;
   size_t id_;
@@ -113,7 +125,7 @@ class Node {
  public:
   /// Made by Graph.
   Node(Graph& graph, size_t id, OpName op) : graph_(&graph), id_(id), op_(std::move(op)) {}
-  Node(const Node&) = delete;
+  Node(const Node& other, ShallowCopy) : Node(other) {}
   Node& operator=(const Node&) = delete;
 
   std::string name;
@@ -136,6 +148,7 @@ class Node {
   const OpName& op() const { return op_; }
   /// Whether it is this op of the default domain.
   bool is(std::string_view op_type) const { return op_.type == op_type && canonical_domain(op_.domain).empty(); }
+  bool is_any_of(std::initializer_list<std::string_view> op_types) const;
   /// The version at which the model, or the enclosing function, imports its domain.
   std::optional<int64_t> opset() const;
   void set_op(OpName op);
@@ -166,8 +179,11 @@ class Node {
   void erase();
 
  private:
+  friend class Cloner;
   friend class Graph;
   friend class Model;
+
+  Node(const Node&) = default;
 
   void touch();
 
@@ -213,7 +229,7 @@ class Graph {
  public:
   /// Made by Model.
   explicit Graph(Model& model);
-  Graph(const Graph&) = delete;
+  Graph(const Graph& other, ShallowCopy) : Graph(other) {}
   Graph& operator=(const Graph&) = delete;
 
   std::string name;
@@ -264,9 +280,12 @@ class Graph {
   Node& sink() const { return *sink_; }
 
  private:
+  friend class Cloner;
   friend class Model;
   friend class Node;
   friend class Value;
+
+  Graph(const Graph&) = default;
 
   void link(Node& node, Node* position);
   void unlink(Node& node);

@@ -51,7 +51,6 @@ struct Journal {
 class Model {
  public:
   Model() : graph_(&new_graph()) {}
-  Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
   std::optional<int64_t> ir_version;
@@ -79,14 +78,20 @@ class Model {
   size_t value_ids() const { return values_.size(); }
   const Node& node(size_t id) const { return nodes_[id]; }
   const Value& value(size_t id) const { return values_[id]; }
+  Node& node(size_t id) { return nodes_[id]; }
+  Value& value(size_t id) { return values_[id]; }
 
   /// Edits are recorded in the journal until another, or null, replaces it.
   void attach(Journal* journal) { journal_ = journal; }
 
  private:
+  friend class Cloner;
   friend class Graph;
   friend class Node;
   friend class Value;
+
+  /// The first step of `clone`.
+  Model(const Model& other);
 
   Node& new_node(Graph& graph, OpName op) { return nodes_.emplace_back(graph, nodes_.size(), std::move(op)); }
   Value& new_value(Graph& graph, std::string name) {

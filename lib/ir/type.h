@@ -54,6 +54,8 @@ struct Type {
   bool is_tensor() const { return kind == Kind::tensor; }
   /// The kind and the element type are known at every level. Shapes may not be.
   bool is_complete() const;
+  /// At any level of a sequence, an optional or a map.
+  bool has_element(DataType type) const { return element == type || (inner && inner->has_element(type)); }
   std::optional<int64_t> rank() const;
   /// The size of an axis, if it is a number. A negative axis counts from the end.
   std::optional<int64_t> size(int64_t axis) const;

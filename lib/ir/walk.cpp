@@ -56,6 +56,15 @@ std::vector<Graph*> all_graphs(const Model& model) {
   return graphs;
 }
 
+std::vector<Node*> nodes_within(Graph& graph) {
+  std::vector<Node*> all;
+  for (Node& node : graph.nodes()) {
+    all.push_back(&node);
+    for (Graph* subgraph : node.subgraphs()) all.append_range(nodes_within(*subgraph));
+  }
+  return all;
+}
+
 std::vector<Value*> dependencies(const Node& node) {
   std::vector<Value*> values;
   std::ranges::copy_if(node.inputs(), std::back_inserter(values), [](const Value* input) { return input; });

@@ -15,6 +15,9 @@ std::vector<Graph*> graphs_within(Graph& graph);
 /// The main graph, the functions' bodies, and all graphs within them.
 std::vector<Graph*> all_graphs(const Model& model);
 
+/// The nodes of a graph and its subgraphs in file order, with a subgraph's nodes right after their owner.
+std::vector<Node*> nodes_within(Graph& graph);
+
 /// What must be computed before the node: its inputs, and the outer values that its subgraphs read.
 std::vector<Value*> dependencies(const Node& node);
 

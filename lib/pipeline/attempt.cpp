@@ -1,12 +1,11 @@
 #include "pipeline/attempt.h"
 
-#include "rewrite/driver.h"
 #include "schema/checker.h"
 
 namespace onnxfix {
 
-Attempt::Attempt(std::unique_ptr<Model> reading, Rules rules, const Request& request)
-    : model(std::move(reading)), findings(apply_rules(*model, rules, request, analysis)) {}
+Attempt::Attempt(std::unique_ptr<Model> unedited, const RuleSetup& setup)
+    : model(std::move(unedited)), findings(apply_rules(*model, analysis, setup)) {}
 
 bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::fixed); }
 

@@ -1,17 +1,13 @@
 #pragma once
 
-#include <memory>
-#include <vector>
-
 #include "analysis/analysis.h"
-#include "io/model_file.h"
-#include "rewrite/rule.h"
+#include "rewrite/driver.h"
 
 namespace onnxfix {
 
-/// A fresh reading of a model after the rules have been through it.
+/// A model after the rules have been through it.
 struct Attempt {
-  Attempt(std::unique_ptr<Model> reading, Rules rules, const Request& request);
+  Attempt(std::unique_ptr<Model> unedited, const RuleSetup& setup);
 
   std::unique_ptr<Model> model;
   Analysis analysis;

@@ -1,5 +1,6 @@
 #include "pipeline/check.h"
 
+#include "io/model_file.h"
 #include "pipeline/attempt.h"
 #include "pipeline/result_of.h"
 
@@ -9,10 +10,8 @@ Result check(const Job& job, Rules rules, Severity fail_on) {
   return result_of(job, [&](Result& result) {
     const ModelFile file(job.input);
     std::unique_ptr<Model> model = file.read();
-    result.model = summarize(file, *model);
-    Request request = job.request;
-    request.may_run = false;
-    const Attempt attempt(std::move(model), rules, request);
+    result.model = summarize(*model, file.content().size());
+    const Attempt attempt(std::move(model), {rules, job.selection, job.conversions});
     result.findings = attempt.findings;
     if (const auto complaint = attempt.gate_finding()) result.findings.push_back(*complaint);
     for (Finding& finding : result.findings) {

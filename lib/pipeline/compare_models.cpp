@@ -1,9 +1,9 @@
 #include "pipeline/compare_models.h"
 
+#include "diff/graph_diff.h"
+#include "diff/numeric_diff.h"
 #include "io/model_file.h"
 #include "pipeline/result_of.h"
-#include "report/graph_diff.h"
-#include "report/numeric_diff.h"
 
 namespace onnxfix {
 
@@ -12,7 +12,7 @@ Result compare_models(const Job& job, const std::string& other) {
     result.compared_with = other;
     const std::unique_ptr<Model> before = ModelFile(job.input).read();
     const std::unique_ptr<Model> after = ModelFile(other).read();
-    const VerifyOptions options = job.data.load(before->graph());
+    const TrialOptions options = job.data.load(before->graph());
     const Matching matching(*before, *after);
     Diff& diff = result.diff.emplace(graph_diff(matching));
     if (!diff.empty() && job.verify) diff.numbers = numeric_diff(matching, options);

@@ -4,19 +4,19 @@
 #include <set>
 
 #include "exec/executor.h"
+#include "ir/clone.h"
 #include "pipeline/attempt.h"
 #include "rewrite/driver.h"
-#include "verify/stored_outputs.h"
+#include "trial/stored_outputs.h"
 
 namespace onnxfix {
 namespace {
 
-using Guesses = decltype(Request::guesses);
+using Guesses = decltype(Selection::guesses);
 
-bool gives_stored_outputs(Attempt& attempt, const VerifyOptions& options) {
+bool gives_stored_outputs(Attempt& attempt, const TrialOptions& options) {
   const Graph& graph = attempt.model->graph();
-  InputOptions inputs = options.inputs;
-  inputs.given.insert_range(options.test_data->inputs);
+  const InputOptions inputs = options.inputs_with_test_data();
   try {
     const auto outputs = Executor(inputs.seed).run(graph, make_test_inputs(graph, attempt.analysis, {}, inputs).feed);
     const Tolerance tolerance = options.tolerance.value_or(end_to_end_tolerance(*attempt.model));
@@ -47,42 +47,44 @@ std::vector<Guesses> extensions(const Guesses& taken, const std::vector<Finding>
 }
 
 /// Matching outputs refute what a heuristic rule suspects. False if other errors remain.
-bool overrule_heuristics(const Attempt& attempt, Rules rules, Request& request) {
+bool overrule_heuristics(const Attempt& attempt, Rules rules, Selection& selection) {
   for (const Finding& finding : attempt.findings) {
     if (!finding.is_open_error()) continue;
     if (!find_rule(rules, finding.rule).heuristic) return false;
-    request.refuted.insert(finding.key());
+    selection.refuted.insert(finding.key());
   }
   return true;
 }
 
 }  // namespace
 
-Request fit_to_test_data(const ModelFile& file, Rules rules, const Request& request, const VerifyOptions& options) {
+Selection fit_to_test_data(const Model& model, const RuleSetup& setup, const TrialOptions& options) {
   constexpr int most_tries = 200;
-  if (request.unsafe) {
-    Attempt as_asked(file.read(), rules, request);
-    if (gives_stored_outputs(as_asked, options)) return request;
+  if (setup.selection.unsafe) {
+    Attempt as_asked(clone(model), setup);
+    if (gives_stored_outputs(as_asked, options)) return setup.selection;
   }
+
   // Breadth first, so that the first match is a smallest one.
   std::deque<Guesses> queue(1);
   std::set<Guesses> seen;
   for (int tries = 0; tries < most_tries && !queue.empty(); ++tries, queue.pop_front()) {
-    Request trial = request;
+    RuleSetup guessing = setup;
+    Selection& trial = guessing.selection;
     trial.unsafe = false;
     trial.has_evidence = true;
     trial.guesses = queue.front();
-    Attempt attempt(file.read(), rules, trial);
+    Attempt attempt(clone(model), guessing);
     const std::vector<Guesses> further = extensions(trial.guesses, attempt.findings);
     if (tries == 0 && further.empty() && !attempt.has_open_errors()) break;
-    if (gives_stored_outputs(attempt, options) && overrule_heuristics(attempt, rules, trial)) {
+    if (gives_stored_outputs(attempt, options) && overrule_heuristics(attempt, setup.rules, trial)) {
       trial.has_evidence = tries > 0;
       return trial;
     }
     std::ranges::copy_if(further, std::back_inserter(queue),
                          [&](const Guesses& next) { return seen.insert(next).second; });
   }
-  return request;
+  return setup.selection;
 }
 
 }  // namespace onnxfix

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "io/model_file.h"
-#include "rewrite/rule.h"
-#include "verify/verify.h"
+#include "rewrite/driver.h"
+#include "trial/trial_options.h"
 
 namespace onnxfix {
 
-/// Repair by evidence: the request, with the smallest set of unsafe fixes added that makes the model give the
-/// test data's outputs. The request itself if it needs none, or if a bounded search finds no such set.
-Request fit_to_test_data(const ModelFile& file, Rules rules, const Request& request, const VerifyOptions& options);
+/// Repair by evidence: the setup's selection, with the smallest set of unsafe fixes added that makes the model give the
+/// test data's outputs. The selection itself if it needs none, or if a bounded search finds no such set.
+/// Each try edits a clone.
+Selection fit_to_test_data(const Model& model, const RuleSetup& setup, const TrialOptions& options);
 
 }  // namespace onnxfix

@@ -4,8 +4,8 @@
 
 namespace onnxfix {
 
-VerifyOptions DataOptions::load(const Graph& graph) const {
-  VerifyOptions options{.inputs = {.dims = dims, .seed = seed}};
+TrialOptions DataOptions::load(const Graph& graph) const {
+  TrialOptions options{.inputs = {.dims = dims, .seed = seed}};
   if (!test_data.empty()) options.test_data = read_test_data(test_data, graph);
   Strings names;
   for (const Value* input : graph.inputs()) names.push_back(input->name);

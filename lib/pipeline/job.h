@@ -5,8 +5,9 @@
 #include <string>
 
 #include "base/budget.h"
-#include "rewrite/request.h"
-#include "verify/verify.h"
+#include "rewrite/conversions.h"
+#include "rewrite/selection.h"
+#include "trial/trial_options.h"
 
 namespace onnxfix {
 
@@ -21,7 +22,7 @@ struct DataOptions {
   std::optional<double> atol;
 
   /// Reads the files. Throws FileError or UsageError.
-  VerifyOptions load(const Graph& graph) const;
+  TrialOptions load(const Graph& graph) const;
 };
 
 /// What to do with one model.
@@ -29,7 +30,8 @@ struct Job {
   std::string input;
   /// Empty for a dry run. It may be the input.
   std::string output;
-  Request request;
+  Selection selection;
+  Conversions conversions;
   DataOptions data;
   Budget budget;
   /// Write the model although defects remain.

@@ -3,86 +3,137 @@
 #include <filesystem>
 
 #include "base/parallel.h"
+#include "diff/graph_diff.h"
 #include "exec/nn/matrix_product.h"
+#include "io/encode.h"
 #include "io/staged_model.h"
+#include "ir/clone.h"
 #include "pipeline/attempt.h"
 #include "pipeline/evidence.h"
 #include "pipeline/result_of.h"
-#include "report/graph_diff.h"
 #include "schema/schema.h"
+#include "trial/trials.h"
+#include "verify/verify.h"
 
 namespace onnxfix {
 namespace {
 
-using Reading = std::shared_future<std::unique_ptr<Model>>;
+/// The steps that a job on a file and one in memory share. Each leaves what it finds in the result.
+class RepairSteps {
+ public:
+  /// Applies the rules to `model`. `original` gives an untouched copy, when that is first needed.
+  RepairSteps(const Job& job, Rules rules, std::unique_ptr<Model> model, std::function<const Model&()> original,
+              Result& result)
+      : job_(job),
+        result_(result),
+        original_(std::move(original)),
+        options_(job.data.load(model->graph())),
+        attempt_(apply(std::move(model), rules)) {
+    result.findings = attempt_.findings;
+    result.status = Status::failed;
+    if (job.diff && attempt_.changed()) result.diff = graph_diff(Matching(original_(), *attempt_.model));
+  }
 
-bool is_acceptable(const Verification& verification, const Job& job) {
-  if (verification.verdict == Verdict::unverified) return job.allow_unverified || !job.verify;
-  return verification.verdict != Verdict::differs;
-}
+  Attempt& attempt() { return attempt_; }
 
-Verification check_result(const Job& job, const Reading& original, Attempt& attempt,
-                          const std::optional<ModelImage>& image, const VerifyOptions& options) {
-  if (!attempt.changed() && !options.test_data) return {};
-  if (!job.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
-  const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
-  return verify({*original.get(), *attempt.model, written ? *written : *attempt.model}, attempt.analysis,
-                attempt.findings, options);
-}
+  bool may_write() const { return job_.partial || !attempt_.has_open_errors(); }
 
-void run_job(const Job& job, Rules rules, Result& result) {
+  /// With test data, a model that stays broken still runs, to tell how far off it is.
+  bool is_worth_judging() const { return may_write() || has_evidence(); }
+
+  /// Runs the checker and verification, and says whether the model may be handed out. `image` is what will be written,
+  /// and may be null if nothing changed.
+  bool judge(const ModelImage* image) {
+    std::optional<Finding> complaint;
+    Verification verification;
+    parallel_invoke([&] { complaint = attempt_.gate_finding(); }, [&] { verification = run_verification(image); });
+    if (complaint) result_.findings.push_back(*complaint);
+    if (complaint && !job_.partial) return false;
+
+    result_.verification = verification;
+    const bool may_stay_unverified = job_.allow_unverified || !job_.verify;
+    if (verification.verdict == Verdict::differs) return false;
+    if (verification.verdict == Verdict::unverified && !may_stay_unverified) return false;
+    if (!complaint && !attempt_.has_open_errors())
+      result_.status = attempt_.changed() ? Status::repaired : Status::clean;
+    return may_write();
+  }
+
+ private:
+  bool has_evidence() const { return options_.test_data && !options_.test_data->outputs.empty(); }
+
+  Attempt apply(std::unique_ptr<Model> model, Rules rules) const {
+    const Trials trials(options_.inputs_with_test_data());
+    RuleSetup setup{rules, job_.selection, job_.conversions, job_.verify ? &trials : nullptr};
+    const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
+    if (!destination.empty()) setup.conversions.data_file = destination.filename().concat(".data");
+    if (has_evidence()) setup.selection = fit_to_test_data(*model, setup, options_);
+    return {std::move(model), setup};
+  }
+
+  Verification run_verification(const ModelImage* image) {
+    if (!attempt_.changed() && !options_.test_data) return {};
+    if (!job_.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
+    const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
+    const Lineage lineage(original_(), *attempt_.model, written ? *written : *attempt_.model);
+    return verify({lineage, attempt_.analysis, attempt_.findings, options_});
+  }
+
+  const Job& job_;
+  Result& result_;
+  std::function<const Model&()> original_;
+  TrialOptions options_;
+  Attempt attempt_;
+};
+
+void repair_file(const Job& job, Rules rules, Result& result) {
   const ModelFile file(job.input);
   // The rules keep one core busy. Meanwhile another gets ready for what follows them.
-  const Reading original = in_background([&] {
+  const std::shared_future<std::unique_ptr<Model>> original = in_background([&] {
     load_schemas();
     return job.verify || job.diff ? file.read() : nullptr;
   });
   std::unique_ptr<Model> model = file.read();
-  result.model = summarize(file, *model);
+  result.model = summarize(*model, file.content().size());
   constexpr size_t has_large_products = size_t{32} << 20;
   const bool prepares = job.verify && result.model->bytes > has_large_products;
   [[maybe_unused]] const auto preparing = prepares ? in_background(prepare_large_products) : std::future<void>();
 
-  const VerifyOptions options = job.data.load(model->graph());
-  const bool has_evidence = options.test_data && !options.test_data->outputs.empty();
-  Request request = job.request;
-  InputOptions inputs = options.inputs;
-  if (options.test_data) inputs.given.insert_range(options.test_data->inputs);
-  request.inputs = std::make_shared<const InputOptions>(std::move(inputs));
-  request.data_file = std::filesystem::path(job.output.empty() ? job.input : job.output).filename().concat(".data");
+  RepairSteps steps(job, rules, std::move(model), [&] -> const Model& { return *original.get(); }, result);
+  if (!steps.is_worth_judging()) return;
 
-  Attempt attempt(std::move(model), rules, has_evidence ? fit_to_test_data(file, rules, request, options) : request);
-  result.findings = attempt.findings;
-  result.status = Status::failed;
-  if (job.diff && attempt.changed()) result.diff = graph_diff(Matching(*original.get(), *attempt.model));
-  const bool may_write = job.partial || !attempt.has_open_errors();
-  // With test data, a model that stays broken still runs, to tell how far off it is.
-  if (!may_write && !has_evidence) return;
-
-  // Writing, the gate and verification overlap. Nothing is put in place before all three are through.
-  const bool writes = may_write && !job.output.empty() && (attempt.changed() || job.output != job.input);
+  // Writing, the checker and verification overlap. Nothing is put in place before all three are through.
+  const bool changed = steps.attempt().changed();
+  const bool writes = steps.may_write() && !job.output.empty() && (changed || job.output != job.input);
   std::optional<ModelImage> image;
   std::optional<StagedModel> staged;
-  if (writes || attempt.changed()) image.emplace(file, *attempt.model, !attempt.changed(), format_of(job.output));
+  if (writes || changed) image.emplace(*steps.attempt().model, format_of(job.output), changed ? nullptr : &file);
   if (writes) staged.emplace(*image, job.input, job.output);
-  std::optional<Finding> complaint;
-  Verification verification;
-  parallel_invoke([&] { complaint = attempt.gate_finding(); },
-                  [&] { verification = check_result(job, original, attempt, image, options); });
-  if (complaint) result.findings.push_back(*complaint);
-  if (complaint && !job.partial) return;
-  result.verification = verification;
-  if (!is_acceptable(verification, job)) return;
+  if (!steps.judge(image ? &*image : nullptr) || !staged) return;
+  staged->commit();
+  result.written = true;
+}
 
-  if (staged) staged->commit();
-  result.written = staged.has_value();
-  if (!complaint && !attempt.has_open_errors()) result.status = attempt.changed() ? Status::repaired : Status::clean;
+std::unique_ptr<Model> repair_in_memory(const Model& model, const Job& job, Rules rules, Result& result) {
+  result.model = summarize(model, encode_model(model).size());
+  RepairSteps steps(job, rules, clone(model), [&] -> const Model& { return model; }, result);
+  if (!steps.is_worth_judging()) return nullptr;
+  std::optional<ModelImage> image;
+  if (steps.attempt().changed()) image.emplace(*steps.attempt().model, Format::binary);
+  return steps.judge(image ? &*image : nullptr) ? std::move(steps.attempt().model) : nullptr;
 }
 
 }  // namespace
 
 Result repair(const Job& job, Rules rules) {
-  return result_of(job, [&](Result& result) { run_job(job, rules, result); });
+  return result_of(job, [&](Result& result) { repair_file(job, rules, result); });
+}
+
+Repaired repair(const Model& model, const Job& job, Rules rules) {
+  Repaired repaired;
+  repaired.result =
+      result_of(job, [&](Result& result) { repaired.model = repair_in_memory(model, job, rules, result); });
+  return repaired;
 }
 
 }  // namespace onnxfix

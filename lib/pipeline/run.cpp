@@ -7,8 +7,8 @@
 #include "exec/executor.h"
 #include "io/model_file.h"
 #include "ir/walk.h"
-#include "verify/stored_outputs.h"
-#include "verify/test_inputs.h"
+#include "trial/stored_outputs.h"
+#include "trial/test_inputs.h"
 
 namespace onnxfix {
 namespace {
@@ -69,10 +69,10 @@ RunResult run_model(const RunJob& job) {
   if (std::error_code absent; std::filesystem::equivalent(job.save, job.data.test_data, absent)) {
     throw UsageError("--save would overwrite the test data in {}", job.save);
   }
-  set_budget(job.budget);
+  const BudgetScope scope(job.budget);
   const auto model = ModelFile(job.model).read();
   const Graph& graph = model->graph();
-  VerifyOptions options = job.data.load(graph);
+  TrialOptions options = job.data.load(graph);
   const TestData stored = options.test_data.value_or(TestData{});
   Feed& given = options.inputs.given;
   given.insert_range(stored.inputs);

@@ -6,8 +6,9 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "diff/summary_lines.h"
+#include "io/onnx_text.h"
 #include "ir/walk.h"
-#include "report/onnx_text.h"
 
 namespace onnxfix {
 namespace {
@@ -28,7 +29,7 @@ Strings op_counts(const std::map<std::string, size_t>& counts) {
   std::ranges::stable_sort(sorted, std::greater{}, [](const auto& entry) { return entry.second; });
   Strings lines;
   for (const auto& [op, count] : sorted) {
-    const std::string item = fmt::format("{} {}", name_text(op), count);
+    const std::string item = fmt::format("{} {}", brief_text.name(op), count);
     if (!lines.empty()) lines.back() += ",";
     if (lines.empty() || lines.back().size() + item.size() > width) {
       lines.push_back(item);
@@ -68,11 +69,11 @@ std::string inspection(const Model& model, const std::optional<std::string>& old
   if (model.ir_version) opsets.push_back(fmt::format("IR {}", *model.ir_version));
   Strings inputs;
   for (const Value* input : required_inputs(main)) {
-    inputs.push_back(declaration_text(*input, input->annotation.value_or(Annotation{}).type));
+    inputs.push_back(brief_text.declaration(input->name, input->annotation.value_or(Annotation{}).type));
   }
   Strings outputs;
   for (const auto& [i, output] : std::views::enumerate(main.outputs())) {
-    outputs.push_back(declaration_text(*output, main.output_annotation(i).type));
+    outputs.push_back(brief_text.declaration(output->name, main.output_annotation(i).type));
   }
   std::map<std::string, size_t> counts;
   size_t nodes = 0;
@@ -102,8 +103,8 @@ std::string listing(const Model& model) {
                     : graph->owner() ? Strings{}
                                      : header_lines(*graph->function());
     lines.append_range(interface_lines(*graph));
-    for (const Value* weight : graph->initializers()) lines.push_back(weight_text(*weight));
-    for (const Node& node : graph->nodes()) lines.push_back(node_text(node));
+    for (const Value* weight : graph->initializers()) lines.push_back(brief_text.weight(*weight));
+    for (const Node& node : graph->nodes()) lines.push_back(brief_text.node(node));
     text += fmt::format("\ngraph {}\n", printable(location(*graph)));
     for (const std::string& line : lines) text += fmt::format("  {}\n", printable(line));
   }

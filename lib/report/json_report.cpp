@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
+#include "base/utf8.h"
 #include "report/escape.h"
 
 namespace onnxfix {

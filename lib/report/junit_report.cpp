@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/escape.h"
 #include "report/formats.h"
 #include "report/text_report.h"

@@ -33,7 +33,7 @@ const Rule not_a_model{
 
 /// "error, safe fix"
 std::string kind(const Rule& rule) {
-  if (rule.wanted) return "on request";
+  if (rule.is_on_request()) return "on request";
   return fmt::format("{}, {} fix", rule.severity == Severity::error ? "error" : "warning",
                      rule.safety == Safety::safe     ? "safe"
                      : rule.safety == Safety::unsafe ? "unsafe"
@@ -55,7 +55,7 @@ std::string wrapped(std::string_view text, std::string_view indent = "") {
   return lines + line + "\n";
 }
 
-std::string page(const Rule& rule) {
+std::string rule_page(const Rule& rule) {
   std::string text = fmt::format("{} ({})\n\n{}", rule.name, kind(rule), wrapped(rule.summary));
   if (!rule.symptom.empty()) text += "\nSymptoms:\n";
   for (const auto line : std::views::split(rule.symptom, '\n')) text += fmt::format("  {}\n", std::string_view(line));
@@ -114,10 +114,10 @@ std::optional<std::string> Manual::explain(std::string_view subject) const {
   const std::vector<const Rule*> matches = rules_for_message(entries_, subject);
   const bool is_name = subject.find_first_of(" \n") == std::string_view::npos;
   if (is_name && (matches.empty() || std::ranges::contains(entries_, subject, &Rule::name))) {
-    return page(find_rule(entries_, subject));
+    return rule_page(find_rule(entries_, subject));
   }
   if (matches.empty()) return std::nullopt;
-  std::string text = page(*matches.front());
+  std::string text = rule_page(*matches.front());
   if (matches.size() == 1) return text;
   const auto others = matches | std::views::drop(1) | std::views::transform(&Rule::name);
   return text + "\n" +

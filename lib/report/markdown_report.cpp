@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "report/escape.h"
 #include "report/formats.h"
 #include "report/wording.h"

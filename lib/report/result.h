@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "report/diff.h"
+#include "diff/diff.h"
 #include "rewrite/finding.h"
 #include "verify/verification.h"
 
@@ -17,7 +17,7 @@ enum class Status : uint8_t {
   repaired,
   /// The model is the problem: defects remain, or verification failed.
   failed,
-  /// Wrong usage, or a file that can't be read or written.
+  /// Wrong usage, a file that can't be read or written, or a bug in onnxfix.
   error,
 };
 

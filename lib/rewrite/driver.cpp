@@ -1,21 +1,35 @@
+// The driver offers the model to the rules, phase by phase. After a sweep that fixed anything it starts over from the
+// first phase, since one fix may uncover work for any rule. The findings of the last round are those that stay open.
+
 #include "rewrite/driver.h"
 
 #include <array>
 
 #include "base/budget.h"
 #include "base/text.h"
+#include "rewrite/expansion.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
 
+namespace {
+
+bool is_switched_on(const Rule& rule, const RuleSetup& setup) {
+  if (!rule.is_on_request() || (rule.wanted && rule.wanted(setup.conversions))) return true;
+  if (rule.opt_in == OptIn::no) return false;
+  const Target& target = setup.conversions.target();
+  const bool target_counts = rule.opt_in == OptIn::by_target || target.is_named;
+  return setup.selection.selects(rule.name) || (target_counts && target.needs(rule.name));
+}
+
+}  // namespace
+
 class Driver {
  public:
-  Driver(Model& model, Rules rules, const Request& request, Analysis& analysis)
-      : rewriter_(model, request, analysis), fix_limit_(1000 + 100 * (model.node_ids() + model.value_ids())) {
-    for (const std::string& name : request.select) find_rule(rules, name);
-    for (const std::string& name : request.skip) find_rule(rules, name);
-    for (const Rule* rule : rules) {
-      if (rule->wanted && !rule->wanted(request)) continue;
+  Driver(Model& model, Analysis& analysis, const RuleSetup& setup)
+      : rewriter_(model, analysis, setup), fix_limit_(1000 + 100 * (model.node_ids() + model.value_ids())) {
+    for (const Rule* rule : setup.rules) {
+      if (!is_switched_on(*rule, setup)) continue;
       if (is_enabled(*rule) || !rule->heuristic) phases_[static_cast<size_t>(rule->phase)].rules.push_back(rule);
     }
   }
@@ -26,6 +40,7 @@ class Driver {
     for (size_t phase = 0; phase < phases_.size();) {
       const size_t fixes = rewriter_.fix_count_;
       sweep(static_cast<Phase>(phase));
+      rewriter_.debug_.after_sweep();
       if (rewriter_.fix_count_ == fixes) {
         ++phase;
         continue;
@@ -33,10 +48,12 @@ class Driver {
       // A fix may have made or uncovered work for any phase, and what was open may be so no longer.
       if (++restarts > max_restarts) give_up();
       keep_findings([](const Finding& finding, const Rule&) { return finding.fixed; });
+      unreadable_.clear();
       phase = 0;
     }
+    report_unreadable();
     keep_findings([&](const Finding& finding, const Rule& rule) {
-      const bool refuted = rewriter_.request.refuted.contains(finding.key());
+      const bool refuted = rewriter_.selection.refuted.contains(finding.key());
       return finding.fixed || (!refuted && (is_enabled(rule) || finding.is_open_error()));
     });
     explain_unfixed();
@@ -50,11 +67,18 @@ class Driver {
     std::unordered_map<std::string, std::vector<const Rule*>> by_op;
   };
 
+  /// A place where a rule met something so malformed that it had to stop.
+  struct Unreadable {
+    const Rule* rule;
+    Place place;
+    std::string reason;
+  };
+
   bool is_enabled(const Rule& rule) const {
-    const Request& request = rewriter_.request;
+    const Selection& selection = rewriter_.selection;
     // An option that asks for a conversion selects its rules too.
-    const bool selected = request.select.empty() || rule.wanted || std::ranges::contains(request.select, rule.name);
-    return rule.phase == Phase::diagnosis || (selected && !std::ranges::contains(request.skip, rule.name));
+    const bool selected = selection.select.empty() || rule.is_on_request() || selection.selects(rule.name);
+    return rule.phase == Phase::diagnosis || (selected && !selection.skips(rule.name));
   }
 
   void sweep(Phase phase) {
@@ -110,11 +134,40 @@ class Driver {
     try {
       callback();
     } catch (const Invalid& error) {
-      // Looking at a malformed node is harmless, and diagnosis will name it. Half a fix is not.
-      if (rewriter_.fixing_)
-        throw Invalid("{}: the fix for {} failed: {}", Place(subject).location, rule.name, error.what());
+      // A rule decides before it edits, so it should have noticed this before its fix began.
+      if (rewriter_.fixing_) blame(rule, subject, error);
+      unreadable_.push_back({&rule, subject, error.what()});
+    } catch (const Error&) {
+      throw;
+    } catch (const InternalError&) {
+      throw;
+    } catch (const std::bad_alloc&) {
+      throw;
+    } catch (const std::exception& error) {
+      blame(rule, subject, error);
     }
     if (rewriter_.fix_count_ > fix_limit_) give_up();
+  }
+
+  [[noreturn]] static void blame(const Rule& rule, const Place& place, const std::exception& error) {
+    throw InternalError("the rule {0} failed at {1}: {2} (--skip {0} may get around it)", rule.name, place.location,
+                        error.what());
+  }
+
+  /// Where an error has been found anyway, that says more. Anywhere else the user must learn that a rule didn't finish.
+  void report_unreadable() {
+    note_open_errors();
+    const bool has_errors = !rewriter_.open_nodes_.empty();
+    std::set<std::string> reported;
+    for (const auto& [rule, place, reason] : unreadable_) {
+      const bool is_explained = place.node ? rewriter_.has_open_error(*place.node) : has_errors;
+      if (is_explained || !reported.insert(place.location).second) continue;
+      rewriter_.rule_ = rule;
+      // A conversion that wasn't made must not pass for done.
+      rewriter_.report(place, "this rule can't read it: {}", reason)
+          .severity(rule->wanted ? Severity::error : Severity::warning)
+          .help("correct it, or export the model again");
+    }
   }
 
   void note_open_errors() {
@@ -154,19 +207,42 @@ class Driver {
 
   [[noreturn]] void give_up() const {
     const auto last = std::ranges::find_last_if(rewriter_.findings_, &Finding::fixed).begin();
-    throw LimitExceeded("the rule {} never finishes at {}; please report this, and use --skip {} meanwhile", last->rule,
-                        last->location, last->rule);
+    throw InternalError("the rule {0} never finishes at {1} (--skip {0} gets around it)", last->rule, last->location);
   }
 
   Rewriter rewriter_;
   size_t fix_limit_;
+  /// Of this round.
+  std::vector<Unreadable> unreadable_;
   /// The number of fixes at the last complete refresh of the analysis.
   std::optional<size_t> analysed_at_;
   std::array<PhaseRules, static_cast<size_t>(Phase::annotations) + 1> phases_;
 };
 
-std::vector<Finding> apply_rules(Model& model, Rules rules, const Request& request, Analysis& analysis) {
-  return Driver(model, rules, request, analysis).run();
+std::vector<Finding> apply_rules(Model& model, Analysis& analysis, const RuleSetup& setup) {
+  check_rule_names(setup.selection, setup.rules);
+  return Driver(model, analysis, setup).run();
+}
+
+std::optional<Finding> Rewriter::finding_within(const Node& call) {
+  const std::unique_ptr<Model> body = expansion(call, analysis);
+  if (!body) return std::nullopt;
+  std::vector<const Rule*> rules;
+  std::ranges::copy_if(setup_.rules, std::back_inserter(rules), [&](const Rule* rule) {
+    return (rule->phase == Phase::nodes || rule->needs_types) && !selection.skips(rule->name);
+  });
+  // Only defects count, and the target's limits. What the user wants converted happens to the whole model.
+  const RuleSetup trial{rules, {.unsafe = selection.unsafe}, conversions.with_target_only()};
+  Analysis of_body;
+  for (const Finding& finding : apply_rules(*body, of_body, trial)) {
+    if (finding.fixed || finding.is_open_error()) return finding;
+  }
+  return std::nullopt;
+}
+
+void check_rule_names(const Selection& selection, Rules rules) {
+  for (const std::string& name : selection.select) find_rule(rules, name);
+  for (const std::string& name : selection.skip) find_rule(rules, name);
 }
 
 const Rule& find_rule(Rules rules, std::string_view name) {

@@ -44,6 +44,27 @@ struct FreedAxis {
   bool is_batch = false;
 };
 
+/// One way in which a fix changes one input or output of the model. Verification allows no others.
+struct PortChange {
+  enum class Side : uint8_t { input, output };
+  enum class Kind : uint8_t {
+    added,
+    /// An input that had a default may also be removed by becoming a plain weight.
+    removed,
+    /// It keeps its place, type and shape under `new_name`.
+    renamed,
+    /// Its element type, or whether it is a tensor at all.
+    type,
+    /// Its declared rank, sizes or dim names.
+    shape,
+  };
+
+  Side side;
+  std::string name;
+  Kind kind;
+  std::string new_name;
+};
+
 /// What a fix did, by the ids of the edited model. Verification finds the changes by itself, and uses this only
 /// to name the guilty rule and to know what was declared.
 struct Footprint {
@@ -52,8 +73,8 @@ struct Footprint {
   /// The values that get their meaning from the fix.
   std::vector<size_t> supplied;
   std::vector<FreedAxis> freed;
+  std::vector<PortChange> ports;
   bool changes_opsets = false;
-  bool changes_interface = false;
 };
 
 struct Finding {

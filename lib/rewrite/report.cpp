@@ -31,9 +31,8 @@ Report& Report::safety(Safety safety) {
   return *this;
 }
 
-Report& Report::changes_interface() {
-  finding().footprint.changes_interface = true;
-  return *this;
+Report& Report::severity_by_target() {
+  return severity(rewriter_.target.is_named ? Severity::error : Severity::warning);
 }
 
 bool Report::fix(const std::function<void()>& edit) {
@@ -65,9 +64,9 @@ Report Rewriter::add_finding(Place place, std::string message) {
 std::optional<size_t> Rewriter::permission(const Finding& finding) const {
   if (!rule_enabled_) return std::nullopt;
   for (const std::string& key : {finding.key(), finding.rule}) {
-    if (const auto guess = request.guesses.find(key); guess != request.guesses.end()) return guess->second;
+    if (const auto guess = selection.guesses.find(key); guess != selection.guesses.end()) return guess->second;
   }
-  return request.unsafe || std::ranges::contains(request.select, finding.rule) ? std::optional(0) : std::nullopt;
+  return selection.unsafe || selection.selects(finding.rule) ? std::optional(0) : std::nullopt;
 }
 
 void Rewriter::apply(size_t index, const Place& place, const std::function<void()>& edit) {
@@ -90,6 +89,20 @@ void Rewriter::apply(size_t index, const Place& place, const std::function<void(
   findings_[index].fixed = true;
   fixing_.reset();
   ++fix_count_;
+  debug_.after_fix(findings_[index]);
+}
+
+void Rewriter::change_input(std::string name, PortChange::Kind kind, std::string new_name) {
+  findings_[*fixing_].footprint.ports.push_back({PortChange::Side::input, std::move(name), kind, std::move(new_name)});
+}
+
+void Rewriter::change_output(std::string name, PortChange::Kind kind, std::string new_name) {
+  findings_[*fixing_].footprint.ports.push_back({PortChange::Side::output, std::move(name), kind, std::move(new_name)});
+}
+
+void Rewriter::change_port(const Claim& claim, PortChange::Kind kind) {
+  if (claim.role == Claim::Role::model_input) change_input(claim.value.name, kind);
+  if (claim.role == Claim::Role::model_output) change_output(claim.value.name, kind);
 }
 
 bool Rewriter::follows_open_error(const Value& value) {

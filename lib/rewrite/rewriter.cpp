@@ -14,6 +14,17 @@ bool is_new(const Node& node, size_t first_new) {
 
 }  // namespace
 
+Rewriter::Rewriter(Model& model, Analysis& analysis, const RuleSetup& setup)
+    : model(model),
+      analysis(analysis),
+      selection(setup.selection),
+      conversions(setup.conversions),
+      target(setup.conversions.target()),
+      trials(setup.trials),
+      fresh_name(model),
+      setup_(setup),
+      debug_(model) {}
+
 Emitter Rewriter::before(Node& node) {
   return {node.graph(), &node, node.output() ? node.output()->name : node.name, fresh_name, analysis};
 }
@@ -34,42 +45,43 @@ Value& Rewriter::keep_name(Value& old, Value& replacement) {
   const bool needs_identity = old.is_output() && !(renamable && replacement.producer());
   if (!renamable && !needs_identity) return replacement;
 
-  Value* heir = &replacement;
+  Value* successor = &replacement;
   if (needs_identity) {
     // After both, since the replacement may have been made from the old value.
     const bool follows =
         replacement.producer() && replacement.id() >= first_new_value_ && &replacement.graph() == &old.graph();
-    heir = &(follows          ? after(replacement)
-             : old.producer() ? after(old)
-                              : at_end(old.graph()))("Identity", {replacement});
+    successor = &(follows          ? after(replacement)
+                  : old.producer() ? after(old)
+                                   : at_end(old.graph()))("Identity", {replacement});
   }
-  if (old.is_input()) return *heir;
-  std::swap(old.name, heir->name);
-  if (!heir->is_input()) heir->annotation = std::exchange(old.annotation, std::nullopt);
-  return *heir;
+  if (old.is_input()) return *successor;
+  std::swap(old.name, successor->name);
+  if (!successor->is_input()) successor->annotation = std::exchange(old.annotation, std::nullopt);
+  return *successor;
 }
 
 void Rewriter::replace(Value& old, Value& replacement) {
   if (&old == &replacement) return;
-  Value& heir = keep_name(old, replacement);
+  Value& successor = keep_name(old, replacement);
   // The readers only follow along, so they are no part of the fix's footprint.
   const size_t edited = journal_.nodes.size();
   for (const Use& use : std::vector(std::from_range, old.uses())) {
-    const bool may_feed_heir = is_new(*use.node, first_new_node_) && heir.producer() &&
-                               (use.node->id() <= heir.producer()->id() || &use.node->graph() != &heir.graph());
-    if (!may_feed_heir) use.node->set_input(use.index, &heir);
+    const bool may_feed_successor =
+        is_new(*use.node, first_new_node_) && successor.producer() &&
+        (use.node->id() <= successor.producer()->id() || &use.node->graph() != &successor.graph());
+    if (!may_feed_successor) use.node->set_input(use.index, &successor);
   }
   journal_.nodes.resize(edited);
   journal_.values.push_back(&old);
   journal_.released.push_back(&old);
-  old.hand_over_to(heir);
+  old.hand_over_to(successor);
 }
 
 void Rewriter::replace(Node& node, const Operands& replacements) {
-  Node* heir = !replacements.empty() && replacements[0].value ? replacements[0].value->producer() : nullptr;
-  if (heir && heir->id() >= first_new_node_ && heir->name.empty()) {
-    heir->name = node.name;
-    heir->extra = node.extra;
+  Node* successor = !replacements.empty() && replacements[0].value ? replacements[0].value->producer() : nullptr;
+  if (successor && successor->id() >= first_new_node_ && successor->name.empty()) {
+    successor->name = node.name;
+    successor->extra = node.extra;
   }
   for (size_t i = 0; i < std::min(node.outputs().size(), replacements.size()); ++i) {
     Value* old = node.output(i);

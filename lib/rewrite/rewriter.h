@@ -7,9 +7,12 @@
 #include <unordered_set>
 
 #include "analysis/analysis.h"
+#include "analysis/claims.h"
 #include "ir/walk.h"
+#include "rewrite/debug_mode.h"
+#include "rewrite/driver.h"
 #include "rewrite/emitter.h"
-#include "rewrite/rule.h"
+#include "schema/op_traits.h"
 
 namespace onnxfix {
 
@@ -35,8 +38,9 @@ class Report {
   Report& meaning(Meaning meaning) { return set(&Finding::meaning, meaning); }
   Report& safety(Safety safety);
   Report& unsafe() { return safety(Safety::unsafe); }
-  /// The fix adds, drops, renames or retypes an input or output of the model.
-  Report& changes_interface();
+  /// For what keeps a model from running in the target: an error only if the user has named it.
+  Report& severity_by_target();
+
   template <class... Args>
   Report& help(fmt::format_string<Args...> format, Args&&... args) {
     return set(&Finding::help, fmt::format(format, std::forward<Args>(args)...));
@@ -69,12 +73,15 @@ class Report {
 /// A rule's view of the run: what is known, where findings go, and the edits that rules share.
 class Rewriter {
  public:
-  Rewriter(Model& model, const Request& request, Analysis& analysis)
-      : model(model), request(request), analysis(analysis), fresh_name(model) {}
+  Rewriter(Model& model, Analysis& analysis, const RuleSetup& setup);
 
   Model& model;
-  const Request& request;
   Analysis& analysis;
+  const Selection& selection;
+  const Conversions& conversions;
+  const Target& target;
+  /// Null under `check` and --no-verify.
+  const Trials* const trials;
   FreshNames fresh_name;
 
   template <class... Args>
@@ -86,6 +93,10 @@ class Rewriter {
   /// What follows from such an error is not worth a finding of its own, and must not be papered over.
   bool has_open_error(const Node& node) const { return open_nodes_.contains(&node); }
   bool follows_open_error(const Value& value);
+
+  /// The first thing that the rules would fix, or call an error, if the function's body stood in the place of this
+  /// call.
+  std::optional<Finding> finding_within(const Node& call);
 
   Emitter before(Node& node);
   /// Right after the value is defined.
@@ -109,6 +120,12 @@ class Rewriter {
   /// Within a fix: the models are to be compared at the axis's old size, and the result tried at another.
   void free(FreedAxis axis) { findings_[*fixing_].footprint.freed.push_back(std::move(axis)); }
 
+  /// Within a fix: declares one change to an input or an output of the model, by the name that it had before.
+  void change_input(std::string name, PortChange::Kind kind, std::string new_name = {});
+  void change_output(std::string name, PortChange::Kind kind, std::string new_name = {});
+  /// The same for whichever of the two a claim is about, and nothing for an inner value.
+  void change_port(const Claim& claim, PortChange::Kind kind);
+
  private:
   friend class Driver;
   friend class Report;
@@ -120,6 +137,8 @@ class Rewriter {
   void remove_released();
   Value& keep_name(Value& old, Value& replacement);
 
+  const RuleSetup& setup_;
+  DebugMode debug_;
   /// The rule that is running, and whether the options let it fix anything.
   const Rule* rule_ = nullptr;
   bool rule_enabled_ = true;

@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "rewrite/conversions.h"
 #include "rewrite/finding.h"
-#include "rewrite/request.h"
 
 namespace onnxfix {
 
@@ -27,6 +27,15 @@ enum class Phase : uint8_t {
   annotations,
 };
 
+/// For a rule that changes a sound model, and so runs only where that is needed. --select switches it on too.
+enum class OptIn : uint8_t {
+  no,
+  /// The target lists it among its rules.
+  by_target,
+  /// The same, but only if the user has named that target.
+  by_named_target,
+};
+
 /// One kind of defect, or one conversion: its documentation, detection and fix. See docs/extending.md.
 struct Rule {
   /// The defect, in kebab-case.
@@ -46,7 +55,12 @@ struct Rule {
   /// Its errors are judgements about a valid model, so that --skip silences them. Other errors stay, unfixed.
   bool heuristic = false;
   /// For a conversion: whether the user asked for it.
-  bool (*wanted)(const Request&) = nullptr;
+  bool (*wanted)(const Conversions&) = nullptr;
+  /// If it has `wanted` too, either switches it on.
+  OptIn opt_in = OptIn::no;
+  /// A function's body shows no types, so the rules of the phase `nodes` are also tried on each call with the body in
+  /// its place. A rule of another phase sets this to be tried with them.
+  bool needs_types = false;
 
   /// Limits `on_node` to these ops: "Slice", "com.microsoft.Gelu".
   std::vector<std::string_view> ops;
@@ -58,6 +72,8 @@ struct Rule {
   void (*on_model)(Model&, Rewriter&) = nullptr;
   void (*on_graph)(Graph&, Rewriter&) = nullptr;
   void (*on_node)(Node&, Rewriter&) = nullptr;
+
+  bool is_on_request() const { return wanted || opt_in != OptIn::no; }
 };
 
 using Rules = std::span<const Rule* const>;

@@ -6,8 +6,8 @@
 #include <sstream>
 
 #include "ir/walk.h"
+#include "schema/guarded_schemas.h"
 #include "schema/protos.h"
-#include "schema/trap.h"
 
 namespace onnxfix {
 
@@ -24,7 +24,8 @@ std::optional<std::string> checker_complaint(const Model& model) {
     auto proto = parse_as<onnx::ModelProto>(encode_model(model, Weights::left_out));
     onnx::checker::check_model(proto);
     const onnx::ShapeInferenceOptions strict(true, 1);
-    trapping_division([&] { onnx::shape_inference::InferShapes(proto, onnx::OpSchemaRegistry::Instance(), strict); });
+    const GuardedRegistry schemas;
+    onnx::shape_inference::InferShapes(proto, &schemas, strict);
     return std::nullopt;
   } catch (const std::exception& error) {
     std::string one_line;

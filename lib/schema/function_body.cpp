@@ -8,9 +8,9 @@
 namespace onnxfix {
 namespace {
 
-class Context final : public onnx::FunctionBodyBuildContext {
+class BodyContext final : public onnx::FunctionBodyBuildContext {
  public:
-  Context(const Node& node, const Attributes& attributes, std::span<const Type> input_types)
+  BodyContext(const Node& node, const Attributes& attributes, std::span<const Type> input_types)
       : node_(node), attributes_(attributes, AttributeProtos::Subgraphs::converted) {
     for (const Type& type : input_types) types_.push_back(to_proto(type));
   }
@@ -48,7 +48,7 @@ std::unique_ptr<Model> function_body(const Schema& schema, int64_t opset, const 
   try {
     if (!dependent) {
       proto = *source.GetFunction(version);
-    } else if (!source.BuildContextDependentFunction(Context(node, attributes, input_types), proto, version)) {
+    } else if (!source.BuildContextDependentFunction(BodyContext(node, attributes, input_types), proto, version)) {
       return nullptr;
     }
   } catch (const std::exception& error) {

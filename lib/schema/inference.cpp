@@ -5,8 +5,8 @@
 #include <deque>
 #include <list>
 
+#include "schema/guarded_schemas.h"
 #include "schema/protos.h"
-#include "schema/trap.h"
 
 namespace onnxfix {
 namespace {
@@ -33,10 +33,10 @@ class Subgraph final : public onnx::GraphInferencer {
 };
 
 /// Shows libonnx one node of our graph, converting only what it asks for.
-class Context final : public onnx::InferenceContext {
+class NodeContext final : public onnx::InferenceContext {
  public:
-  Context(const Attributes& attributes, std::span<const Facts* const> inputs, size_t output_count,
-          const SubgraphInference& infer_subgraph, AttributeProtos::Subgraphs subgraphs)
+  NodeContext(const Attributes& attributes, std::span<const Facts* const> inputs, size_t output_count,
+              const SubgraphInference& infer_subgraph, AttributeProtos::Subgraphs subgraphs)
       : attributes_(attributes),
         attribute_protos_(attributes, subgraphs),
         inputs_(inputs),
@@ -96,22 +96,6 @@ std::string_view reason(std::string_view message) {
   return message.starts_with('[') && message.contains("] ") ? message.substr(message.find("] ") + 2) : message;
 }
 
-/// libonnx makes lists as long as a shape or a count is declared to be, even billions.
-void require_sensible_lengths(const Schema& schema, const Attributes& attributes,
-                              std::span<const Facts* const> inputs) {
-  constexpr int64_t largest_rank = 1024;
-  constexpr int64_t largest_count = 1 << 20;
-  for (const char* name : {"num_outputs", "num_scan_inputs"}) {
-    const auto count = attributes.get<int64_t>(name, 0);
-    require(count >= 0 && count <= largest_count, "'{}' can't be {}", name, count);
-  }
-  for (size_t i = 0; i < inputs.size() && schema.input(i); ++i) {
-    const bool is_shape = schema.input(i)->name.ends_with("shape") || schema.op.type == "ConstantOfShape";
-    const int64_t rank = is_shape && inputs[i] ? inputs[i]->type.size(0).value_or(0) : 0;
-    require(rank <= largest_rank, "its shape has {} entries, and the limit is {}", rank, largest_rank);
-  }
-}
-
 /// Old ops have no inference of their own, but their constraints often settle the element type.
 Type constrained_type(const Schema& schema, const Parameter& output, std::span<const Facts* const> inputs) {
   for (size_t i = 0; i < inputs.size() && output.homogeneous; ++i) {
@@ -154,13 +138,14 @@ Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::
   }
   // Control flow only asks for its subgraphs to be inferred. This op looks into them.
   using enum AttributeProtos::Subgraphs;
-  Context context(attributes, inputs, output_count, infer_subgraph,
-                  schema.op.type == "FlexAttention" ? converted : left_empty);
+  NodeContext context(attributes, inputs, output_count, infer_subgraph,
+                      schema.op.type == "FlexAttention" ? converted : left_empty);
   Inferred inferred;
   try {
-    require_sensible_lengths(schema, attributes, inputs);
-    trapping_division([&] { schema.source->GetTypeAndShapeInferenceFunction()(context); });
+    infer_guarded(*schema.source, context);
   } catch (const LimitExceeded&) {
+    throw;
+  } catch (const InternalError&) {
     throw;
   } catch (const std::exception& error) {
     inferred.conflict = reason(error.what());

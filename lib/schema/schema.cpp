@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <set>
 
 #include "io/decode.h"
@@ -74,6 +75,16 @@ std::optional<std::string> count_misfit(std::string_view what, std::span<Value* 
   return std::nullopt;
 }
 
+const auto& ops_by_domain() {
+  static const auto by_domain = [] {
+    std::map<std::string, std::set<std::string>, std::less<>> names;
+    for (const auto& schema : onnx::OpSchemaRegistry::get_all_schemas()) names[schema.domain()].insert(schema.Name());
+    for (const auto& schema : private_schemas()) names[schema.domain()].insert(schema.Name());
+    return names;
+  }();
+  return by_domain;
+}
+
 }  // namespace
 
 bool Parameter::allows(const Type& type) const {
@@ -133,13 +144,10 @@ const Schema* find_schema(const Node& node) {
   return opset && !node.graph().model().find_function(node.op()) ? find_schema(node.op(), *opset) : nullptr;
 }
 
+Strings op_domains() { return {std::from_range, ops_by_domain() | std::views::keys}; }
+
 Strings op_types(std::string_view domain) {
-  static const auto by_domain = [] {
-    std::map<std::string, std::set<std::string>, std::less<>> names;
-    for (const auto& schema : onnx::OpSchemaRegistry::get_all_schemas()) names[schema.domain()].insert(schema.Name());
-    for (const auto& schema : private_schemas()) names[schema.domain()].insert(schema.Name());
-    return names;
-  }();
+  const auto& by_domain = ops_by_domain();
   const auto found = by_domain.find(canonical_domain(domain));
   return found == by_domain.end() ? Strings{} : Strings(std::from_range, found->second);
 }
@@ -163,6 +171,11 @@ std::string constraint_name(const Type& type) {
     case Type::Kind::unknown: break;
   }
   return "?";
+}
+
+std::optional<int64_t> execution_opset(const Node& node) {
+  if (canonical_domain(node.op().domain).empty()) return node.opset();
+  return node.opset().value_or(std::numeric_limits<int32_t>::max());
 }
 
 }  // namespace onnxfix

@@ -77,6 +77,9 @@ const Schema* find_schema(const OpName& op, int64_t opset);
 /// At the opset that the node's model or function imports. Null also for a call of a local function.
 const Schema* find_schema(const Node& node);
 
+/// Those that have a known op.
+Strings op_domains();
+
 /// The names of all known ops of a domain.
 Strings op_types(std::string_view domain);
 /// Nothing for a domain that the standard doesn't define.
@@ -85,5 +88,9 @@ int64_t newest_ir_version();
 
 /// A type as the standard's constraints spell it: "tensor(float)", "seq(tensor(int64))".
 std::string constraint_name(const Type& type);
+
+/// The opset by which a node is run. A domain other than the default that the model forgot to import is read
+/// at its newest version; nothing if the default domain is not imported.
+std::optional<int64_t> execution_opset(const Node& node);
 
 }  // namespace onnxfix

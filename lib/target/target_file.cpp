@@ -142,7 +142,8 @@ class Reader {
         {"lowest_opset", [&] { opsets("").lowest = version_in(node); }},
         {"highest_opset", [&] { opsets("").highest = version_in(node); }},
         {"highest_ml_opset", [&] { opsets("ai.onnx.ml").highest = version_in(node); }},
-        {"without", [&] { std::ranges::for_each(strings_in(node), std::bind_front(add_lack, std::ref(target_))); }},
+        {"without",
+         [&] { std::ranges::for_each(strings_in(node), std::bind_front(add_lack, std::ref(target_.lacks))); }},
         {"rules", [&] { target_.rules.append_range(rule_names(node, rules)); }},
         {"skip_rules",
          [&] {
@@ -177,14 +178,14 @@ class Reader {
 
 }  // namespace
 
-void add_lack(Target& target, const std::string& op_or_type) {
+void add_lack(Lacks& lacks, const std::string& op_or_type) {
   const Strings types = element_type_names();
   if (std::ranges::contains(types, op_or_type)) {
-    target.lacked_types.push_back(element_type_named(op_or_type));
+    lacks.types.push_back(element_type_named(op_or_type));
   } else if (op_or_type.contains('.') && !op_types(op_or_type).empty()) {
-    target.lacked_ops.push_back(op_or_type + ".*");
+    lacks.ops.push_back(op_or_type + ".*");
   } else {
-    target.lacked_ops.push_back(format_as(op_named(op_or_type, types)));
+    lacks.ops.push_back(format_as(op_named(op_or_type, types)));
   }
 }
 

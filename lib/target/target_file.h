@@ -12,6 +12,6 @@ namespace onnxfix {
 Target load_target(const std::string& name_or_path, const Strings& rules);
 
 /// Adds an op, a whole domain ("com.microsoft.*") or an element type to what a target lacks.
-void add_lack(Target& target, const std::string& op_or_type);
+void add_lack(Lacks& lacks, const std::string& op_or_type);
 
 }  // namespace onnxfix

@@ -1,11 +1,12 @@
 #include "verify/freed_axes.h"
 
+#include <ranges>
 #include <set>
 
 #include "exec/executor.h"
 #include "exec/layout.h"
 #include "ir/walk.h"
-#include "verify/stored_outputs.h"
+#include "trial/stored_outputs.h"
 
 namespace onnxfix {
 namespace {
@@ -38,8 +39,9 @@ Comparison compare_sample(const Datum& batch, const Datum& single, int64_t index
 
 }  // namespace
 
-FreedAxes::FreedAxes(const Lineage& lineage, std::span<const Finding> findings, const VerifyOptions& options)
-    : lineage_(lineage), options_(options), inputs_(options.inputs) {
+FreedAxes::FreedAxes(const Subject& subject)
+    : subject_(subject), lineage_(subject.lineage), inputs_(subject.options.inputs) {
+  const std::span<const Finding> findings = subject.findings;
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!findings[i].fixed) continue;
     axes_.append_range(findings[i].footprint.freed);
@@ -52,7 +54,7 @@ FreedAxes::FreedAxes(const Lineage& lineage, std::span<const Finding> findings, 
   }
   if (empty()) return;
   assume_sizes(at_old_sizes_, "", 0);
-  at_old_sizes_.refresh(lineage.edited);
+  at_old_sizes_.refresh(lineage_.edited);
 }
 
 /// The axes of this name get the size, and the other freed ones their old size.
@@ -83,68 +85,75 @@ std::vector<Datum> FreedAxes::run_single(const Feed& feed) const {
   return Executor(inputs_.seed).run(reference.graph(), feed);
 }
 
-/// False if the inputs are of no use, since the model doesn't take them at the old size either.
-bool FreedAxes::try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs,
-                         Verification& verification) const {
-  const auto end_with = [&](Verdict verdict, std::string reason) {
-    verification.verdict = verdict;
-    verification.reason = std::move(reason);
-    return verdict != Verdict::unverified;
-  };
+StageResult FreedAxes::compare_samples(std::span<const Datum> outputs,
+                                       std::span<const std::vector<Datum>> singles) const {
+  const Tolerance tolerance = subject_.options.tolerance.value_or(end_to_end_tolerance(lineage_.result));
+  for (const auto [index, single] : std::views::enumerate(singles)) {
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      const auto mismatch = compare_sample(outputs[i], single[i], index, tolerance).mismatch;
+      if (!mismatch) continue;
+      return Objection{Verdict::differs,
+                       fmt::format("in a batch, the output '{}' for sample {} is not what that sample gives alone: {}",
+                                   lineage_.result.graph().outputs()[i]->name, index, *mismatch),
+                       findings_};
+    }
+  }
+  return std::nullopt;
+}
+
+/// `unverified` if the inputs may be at fault, since nothing shows that the model takes them at the old size.
+StageResult FreedAxes::try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs,
+                                Verification& record) const {
   const std::string at = fmt::format("{} at {} on axis {}", freed.input, size, freed.axis);
   std::vector<std::vector<Datum>> singles;
   std::vector<Datum> outputs;
   try {
-    for (int64_t i = 0; freed.is_batch && i < samples_in_batch; ++i)
+    for (int64_t i = 0; freed.is_batch && i < samples_in_batch; ++i) {
       singles.push_back(run_single(sample(inputs.feed, freed.symbol, i)));
+    }
     outputs = Executor(inputs_.seed).run(lineage_.result.graph(), inputs.feed);
   } catch (const Invalid& error) {
     const bool samples_ran = std::ssize(singles) == samples_in_batch;
-    return end_with(samples_ran ? Verdict::differs : Verdict::unverified,
-                    fmt::format("the result fails with {}: {}", at, error.what()));
+    return Objection{samples_ran ? Verdict::differs : Verdict::unverified,
+                     fmt::format("the result fails with {}: {}", at, error.what()), findings_};
   } catch (const Error& error) {
-    return end_with(Verdict::unverified, fmt::format("the result can't be run with {}: {}", at, error.what()));
+    return Objection{Verdict::unverified, fmt::format("the result can't be run with {}: {}", at, error.what()),
+                     findings_};
   }
-  verification.runs.push_back(at);
-  if (has_random_ops(lineage_.result)) {
-    verification.notes.emplace_back("the model has random ops, so a batch can't be compared with its samples");
-    singles.clear();
-  }
-  const Tolerance tolerance = options_.tolerance.value_or(end_to_end_tolerance(lineage_.result));
-  for (int64_t index = 0; const std::vector<Datum>& single : singles) {
-    for (size_t i = 0; i < outputs.size(); ++i) {
-      const auto mismatch = compare_sample(outputs[i], single[i], index, tolerance).mismatch;
-      if (!mismatch) continue;
-      return end_with(Verdict::differs,
-                      fmt::format("in a batch, the output '{}' for sample {} is not what that sample gives alone: {}",
-                                  lineage_.result.graph().outputs()[i]->name, index, *mismatch));
-    }
-    ++index;
-  }
-  return end_with(Verdict::equal, "");
+  record.runs.push_back(at);
+  if (!has_random_ops(lineage_.result)) return compare_samples(outputs, singles);
+  record.notes.emplace_back("the model has random ops, so a batch can't be compared with its samples");
+  return std::nullopt;
 }
 
-Verification FreedAxes::try_other_sizes() {
-  Verification verification{.verdict = Verdict::equal};
+/// The size that the result declares or that the user pinned, or else twice the old one.
+int64_t FreedAxes::other_size(const FreedAxis& freed) const {
+  if (freed.is_batch) return samples_in_batch * freed.size;
+  const Value& input = **std::ranges::find(lineage_.edited.graph().inputs(), freed.input, &Value::name);
+  if (const auto declared = input.annotation->type.size(static_cast<int64_t>(freed.axis))) return *declared;
+  const auto& pinned = subject_.options.inputs.dims;
+  return pinned.contains(freed.symbol) ? pinned.at(freed.symbol) : 2 * freed.size;
+}
+
+StageResult FreedAxes::try_other_sizes(Verification& record) const {
   std::set<std::string> tried;
   for (const FreedAxis& freed : axes_) {
-    if (!tried.insert(freed.symbol).second || verification.verdict != Verdict::equal) continue;
-    const Graph& graph = lineage_.edited.graph();
-    const Value& input = **std::ranges::find(graph.inputs(), freed.input, &Value::name);
-    const auto pinned = options_.inputs.dims.find(freed.symbol);
-    const int64_t usual = pinned != options_.inputs.dims.end() ? pinned->second : 2 * freed.size;
-    const int64_t size = freed.is_batch ? samples_in_batch * freed.size
-                                        : input.annotation->type.size(static_cast<int64_t>(freed.axis)).value_or(usual);
+    if (!tried.insert(freed.symbol).second) continue;
+    const int64_t size = other_size(freed);
     Analysis analysis;
     assume_sizes(analysis, freed.symbol, size);
+    StageResult objection;
     try {
-      try_test_inputs(graph, analysis, inputs_, 1,
-                      [&](const TestInputs& inputs) { return try_size(freed, size, inputs, verification); });
+      try_test_inputs(lineage_.edited.graph(), analysis, inputs_, 1, [&](const TestInputs& inputs) {
+        objection = try_size(freed, size, inputs, record);
+        return !objection || objection->verdict == Verdict::differs;
+      });
     } catch (const Error& error) {
-      return {.verdict = Verdict::unverified, .reason = fmt::format("no input could be made: {}", error.what())};
+      objection = {Verdict::unverified, fmt::format("no input could be made: {}", error.what()), findings_};
     }
+    if (objection) return objection;
   }
-  return verification;
+  return std::nullopt;
 }
 
 }  // namespace onnxfix

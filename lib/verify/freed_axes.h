@@ -1,11 +1,6 @@
 #pragma once
 
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "verify/verify.h"
+#include "verify/subject.h"
 
 namespace onnxfix {
 
@@ -14,28 +9,28 @@ namespace onnxfix {
 /// give one by one.
 class FreedAxes {
  public:
-  FreedAxes(const Lineage& lineage, std::span<const Finding> findings, const VerifyOptions& options);
+  explicit FreedAxes(const Subject& subject);
 
   bool empty() const { return axes_.empty(); }
-  /// The findings that freed them.
-  const std::vector<size_t>& findings() const { return findings_; }
 
   /// For making up inputs that the original takes.
-  Analysis& analysis_at_old_sizes() { return at_old_sizes_; }
+  Analysis& analysis_at_old_sizes() { return empty() ? subject_.analysis : at_old_sizes_; }
   const InputOptions& options_at_old_sizes() const { return inputs_; }
 
-  /// The verdict is `equal`, `differs` or `unverified`. Sets only that, the reason, the runs and the notes.
-  Verification try_other_sizes();
+  StageResult try_other_sizes(Verification& record) const;
 
  private:
   void assume_sizes(Analysis& analysis, const std::string& symbol, int64_t size) const;
   Feed sample(const Feed& batch, const std::string& symbol, int64_t index) const;
   std::vector<Datum> run_single(const Feed& feed) const;
-  bool try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs, Verification& verification) const;
+  int64_t other_size(const FreedAxis& freed) const;
+  StageResult try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs, Verification& record) const;
+  StageResult compare_samples(std::span<const Datum> outputs, std::span<const std::vector<Datum>> singles) const;
 
+  const Subject& subject_;
   const Lineage& lineage_;
-  const VerifyOptions& options_;
   std::vector<FreedAxis> axes_;
+  /// The findings that freed them.
   std::vector<size_t> findings_;
   /// If not, the result at the old size stands in for it, having been compared with it as far as that can be done.
   bool original_is_reference_ = true;

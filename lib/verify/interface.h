@@ -1,14 +1,11 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
-#include "ir/graph.h"
+#include "verify/subject.h"
 
 namespace onnxfix {
 
-/// How callers would notice the difference between two main graphs, if they would: the names, order or element
-/// types of the inputs that they must feed, or the names or order of the outputs.
-std::optional<std::string> interface_change(const Graph& original, const Graph& result);
+/// Holds the result's inputs and outputs to the original's: their names, order, element types, shapes and dim names.
+/// Only what a fix has declared for a port may differ, and only at that port.
+StageResult check_interface(const Subject& subject);
 
 }  // namespace onnxfix

@@ -1,173 +1,167 @@
 #include "verify/isolation.h"
 
+#include <ranges>
 #include <set>
-#include <unordered_set>
 
-#include "exec/kernel_table.h"
 #include "ir/cast.h"
 #include "ir/walk.h"
 
 namespace onnxfix {
 namespace {
 
-using Outcome = RegionCheck::Outcome;
+/// An axis longer than this would take too much memory to try.
+constexpr int64_t longest_axis_tried = int64_t{1} << 24;
 
-/// Shapes, axes and bounds only make sense together with the tensors that they were computed from.
-bool is_shape_arithmetic(const Value& value, const Type& type) {
-  const Node* node = value.producer();
-  if (!node || !node->subgraphs().empty() || !find_kernel(*node)) return false;
-  const auto shape = type.static_shape();
-  return node->is("Shape") || node->is("Constant") || (shape && shape->size() <= 1 && element_count(*shape) <= 16);
+/// The axes at which some drawn value has a dynamic dim. A value of unknown rank is taken for a matrix.
+std::set<size_t> dynamic_axes(const RegionInputs& inputs) {
+  std::set<size_t> axes;
+  for (const auto& [value, type] : inputs.drawn) {
+    for (size_t axis = 0; axis < type.dims.value_or(Dims(2)).size(); ++axis) {
+      if (!type.size(static_cast<int64_t>(axis))) axes.insert(axis);
+    }
+  }
+  return axes;
 }
 
-bool needs_guess(const std::pair<const Value*, Type>& root) { return !root.second.is_complete() || !root.second.dims; }
-
-/// What a run showed of a value, with the dims that were empty left open.
-Type loosened(Type type) {
-  if (type.dims) std::ranges::replace(*type.dims, Dim(0), Dim());
-  return type;
+/// The same inputs with one dynamic axis of this length. Nothing if they would be too large.
+std::optional<RegionInputs> with_long_axis(RegionInputs inputs, size_t axis, int64_t length) {
+  double elements = 0;
+  for (auto& [value, type] : inputs.drawn) {
+    if (!type.dims) type.dims = Dims(2);
+    if (axis < type.dims->size() && !(*type.dims)[axis].size) (*type.dims)[axis] = length;
+    double count = 1;
+    for (const Dim& dim : *type.dims) count *= static_cast<double>(dim.size.value_or(1));
+    elements += count;
+  }
+  return elements <= 2 * longest_axis_tried ? std::optional(std::move(inputs)) : std::nullopt;
 }
 
 }  // namespace
 
-Isolation::Roots Isolation::find_roots(const RegionCheck& check, bool from_starts, Bindings& constants) {
-  std::vector<const Value*> queue(check.watched.begin(), check.watched.begin() + std::ssize(check.region.starts));
-  queue.append_range(check.region.new_starts);
-  const size_t start_count = queue.size();
-  std::unordered_set<const Value*> visited;
-  Roots roots;
-  for (size_t next = 0; next < queue.size(); ++next) {
-    const Value* value = queue[next];
-    if (!visited.insert(value).second || value->initializer()) continue;
-    const Facts& facts = analysis_.facts(lineage_.in_edited(*value));
-    if (facts.constant) {
-      constants[value] = facts.constant->load();
-    } else if (!from_starts && queue.size() < start_count + 256 && is_shape_arithmetic(*value, facts.type)) {
-      queue.append_range(dependencies(*value->producer()));
-    } else {
-      const auto position = static_cast<size_t>(std::ranges::find(check.watched, value) - check.watched.begin());
-      const bool run_knows_more = position < check.seen.size() && !(facts.type.is_complete() && facts.type.dims);
-      roots.emplace_back(value, run_knows_more ? loosened(check.seen[position]) : facts.type);
+void Isolation::exercise(RegionCheck& check) {
+  using enum DataType;
+  for (const Reach reach : {Reach::through_shape_arithmetic, Reach::starts_only}) {
+    const RegionInputs inputs = region_inputs(check, reach, lineage_, analysis_);
+    const std::vector<Guess> guesses =
+        inputs.needs_guess() ? std::vector<Guess>{{2}, {4}, {3}, {1}, {0}, {2, int64}, {1, int64}, {2, boolean}}
+                             : std::vector<Guess>(1);
+    bool agreed_trivially = false;
+    for (const Guess& guess : guesses) {
+      agreed_trivially |= exercise_with(check, inputs, guess);
+      if (check.exercised || check.mismatch) return;
     }
+    // Whatever went in, both sides gave the same plain answer. That is their nature, and no accident.
+    check.exercised = agreed_trivially;
+    if (check.exercised) return;
   }
-  return roots;
 }
 
+/// Tries the small sizes of each round until one works. Says whether the sides ever agreed on values that prove little.
+bool Isolation::exercise_with(RegionCheck& check, const RegionInputs& inputs, const Guess& guess) {
+  using enum RegionCheck::Outcome;
+  constexpr int64_t largest_extent = 32;
+  bool agreed_trivially = false;
+  for (const std::vector<Sizing>& round : sizing_rounds()) {
+    for (const Sizing& sizing : round) {
+      if (sizing.extent > largest_extent || check.mismatch) continue;
+      const auto outcome = attempt(check, inputs, sizing, guess);
+      agreed_trivially = agreed_trivially || outcome == agrees_trivially;
+      if (outcome == agrees) break;
+    }
+  }
+  return agreed_trivially;
+}
+
+/// Nothing if the result doesn't run on these values, and that isn't its fault.
+std::optional<RegionCheck::Outcome> Isolation::attempt(RegionCheck& check, const RegionInputs& inputs,
+                                                       const Sizing& sizing, const Guess& guess) {
+  const Attributes arguments = arguments_for(*check.region.graph);
+  Bindings given;
+  std::string failure;
+  try {
+    given = draw(check.region, inputs, sizing, guess);
+    return check.examine(executor_.evaluate(check.watched, given, arguments), arguments);
+  } catch (const Invalid& error) {
+    check.obstacle = failure = error.what();
+  } catch (const Error& limit) {
+    check.obstacle = limit.what();
+    return std::nullopt;
+  }
+  // With a guessed rank or type, the values may be ones that the result was never meant for.
+  const bool is_fair = !inputs.needs_guess() && check.region.meaning != Meaning::supplied;
+  if (!is_fair || !original_runs(check, given, arguments)) return std::nullopt;
+  check.mismatch = fmt::format("the result fails where the original runs: {}", failure);
+  return RegionCheck::Outcome::differs;
+}
+
+Bindings Isolation::draw(const Region& region, const RegionInputs& inputs, const Sizing& sizing, const Guess& guess) {
+  Bindings given = inputs.constants;
+  DataMaker maker(analysis_, sizing, options_);
+  for (auto [value, type] : inputs.drawn) {
+    if (!type.is_complete()) type = Type::tensor(guess.element);
+    if (type.is_tensor() && !type.dims) type.dims = Dims(guess.rank);
+    given[value] = maker.make(lineage_.in_edited(*value), type);
+  }
+  // A value whose type was widened never holds more than the old type could.
+  for (const ValuePair& start : region.starts) {
+    const auto drawn = given.find(start.result);
+    if (drawn == given.end() || !is_integer(start.original_type) || !drawn->second.is_tensor()) continue;
+    const Tensor& wide = drawn->second.tensor();
+    drawn->second = cast(cast(wide, start.original_type), wide.type());
+  }
+  return given;
+}
+
+/// Whether all that leads up to the region runs on these values, and the original's side of it too.
+bool Isolation::original_runs(RegionCheck& check, const Bindings& given, const Attributes& arguments) {
+  try {
+    executor_.evaluate(check.region.new_starts, given, arguments);
+    return check.run_original(executor_.evaluate(check.starts(), given, arguments), arguments).has_value();
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// For a region in a function: the attributes of one of its calls.
 Attributes Isolation::arguments_for(const Graph& graph) const {
   const Function* function = graph.function();
   if (!function) return {};
-  for (const Graph* other : all_graphs(lineage_.result)) {
-    for (const Node& node : other->nodes()) {
-      if (node.op() == function->name && !node.attributes().has_references())
-        return function->arguments(node.attributes());
+  for (const Graph* caller : all_graphs(lineage_.result)) {
+    for (const Node& node : caller->nodes()) {
+      const bool is_plain_call = node.op() == function->name && !node.attributes().has_references();
+      if (is_plain_call) return function->arguments(node.attributes());
     }
   }
   return function->defaults;
 }
 
-std::optional<Outcome> Isolation::attempt(RegionCheck& check, const Roots& roots, Bindings given, const Sizing& sizing,
-                                          const Guess& guess) {
-  const Attributes arguments = arguments_for(*check.region.graph);
-  const auto starts = std::span(check.watched).first(check.region.starts.size());
-  try {
-    DataMaker maker(analysis_, sizing, options_);
-    for (auto [value, type] : roots) {
-      if (!type.is_complete()) type = Type::tensor(guess.element);
-      if (type.is_tensor() && !type.dims) type.dims = Dims(guess.rank);
-      given[value] = maker.make(lineage_.in_edited(*value), type);
-    }
-    // A value whose type was widened never holds more than the old type could.
-    for (const ValuePair& start : check.region.starts) {
-      const auto made_up = given.find(start.result);
-      if (made_up == given.end() || !is_integer(start.original_type) || !made_up->second.is_tensor()) continue;
-      made_up->second = cast(cast(made_up->second.tensor(), start.original_type), made_up->second.tensor().type());
-    }
-    return check.examine(result_.evaluate(check.watched, given, arguments), arguments);
-  } catch (const Invalid& failure) {
-    check.obstacle = failure.what();
-  } catch (const Error& limit) {
-    check.obstacle = limit.what();
-    return std::nullopt;
-  }
-
-  // The result fails. That counts against it if the original runs on the same values, and nothing was guessed.
-  const bool guessed = std::ranges::any_of(roots, needs_guess);
-  if (guessed || check.region.meaning == Meaning::supplied) return std::nullopt;
-  const std::string failure = check.obstacle;
-  try {
-    result_.evaluate(check.region.new_starts, given, arguments);
-    if (!check.run_original(result_.evaluate(starts, given, arguments), arguments)) return std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-  check.mismatch = fmt::format("the result fails where the original runs: {}", failure);
-  return Outcome::differs;
-}
-
-void Isolation::exercise(RegionCheck& check) {
-  for (const bool from_starts : {false, true}) {
-    Bindings constants;
-    const Roots roots = find_roots(check, from_starts, constants);
-    std::vector<Guess> guesses(1);
-    if (std::ranges::any_of(roots, needs_guess)) {
-      guesses = {{2}, {4}, {3}, {1}, {0}, {2, DataType::int64}, {1, DataType::int64}, {2, DataType::boolean}};
-    }
-    int trivial = 0;
-    for (const Guess& guess : guesses) {
-      for (const std::vector<Sizing>& round : sizing_rounds()) {
-        for (const Sizing& sizing : std::span(round).first(6)) {
-          if (sizing.extent > 32) continue;
-          const auto outcome = attempt(check, roots, constants, sizing, guess);
-          if (outcome == Outcome::differs) return;
-          if (outcome == Outcome::agrees) break;
-          trivial += outcome == Outcome::agrees_trivially;
-        }
-      }
-      if (check.exercised) return;
-    }
-    // Whatever went in, both sides gave the same plain answer. That is their nature, and no accident.
-    check.exercised = trivial > 0;
-    if (check.exercised) return;
-  }
-}
-
-void Isolation::try_above_bounds(RegionCheck& check) {
-  constexpr int64_t largest_tried = int64_t{1} << 24;
-  int64_t bound = 0;
-  for (const Node* node : check.region.new_nodes) {
+/// Of those that are small enough to try.
+int64_t Isolation::largest_slice_bound(const Region& region) {
+  Ints numbers;
+  for (const Node* node : region.new_nodes) {
     if (!node->is("Slice")) continue;
-    Ints numbers;
-    for (const Attribute& attribute : node->attributes())
+    for (const Attribute& attribute : node->attributes()) {
       numbers.append_range(value_as<Ints>(attribute.value).value_or(Ints{}));
-    for (size_t i = 1; i < node->inputs().size(); ++i) {
-      if (node->input(i)) numbers.append_range(analysis_.ints(&lineage_.in_edited(*node->input(i))).value_or(Ints{}));
     }
-    for (const int64_t number : numbers) {
-      if (number > -largest_tried && number < largest_tried) bound = std::max(bound, std::abs(number));
+    for (const Value* operand : node->inputs() | std::views::drop(1)) {
+      if (operand) numbers.append_range(analysis_.ints(&lineage_.in_edited(*operand)).value_or(Ints{}));
     }
   }
-  if (bound < 2 || check.region.meaning == Meaning::supplied) return;
+  int64_t largest = 0;
+  for (const int64_t number : numbers) {
+    if (number > -longest_axis_tried && number < longest_axis_tried) largest = std::max(largest, std::abs(number));
+  }
+  return largest;
+}
 
-  Bindings constants;
-  const Roots roots = find_roots(check, false, constants);
+void Isolation::try_above_slice_bounds(RegionCheck& check) {
+  const int64_t bound = largest_slice_bound(check.region);
+  if (bound < 2 || check.region.meaning == Meaning::supplied) return;
+  const RegionInputs inputs = region_inputs(check, Reach::through_shape_arithmetic, lineage_, analysis_);
   // One dynamic axis at a time is long, which keeps the tensors small.
-  std::set<size_t> axes;
-  for (const auto& [value, type] : roots) {
-    for (size_t axis = 0; axis < type.dims.value_or(Dims(2)).size(); ++axis) {
-      if (!type.size(static_cast<int64_t>(axis))) axes.insert(axis);
-    }
-  }
-  for (const size_t axis : axes) {
-    Roots stretched = roots;
-    double elements = 0;
-    for (auto& [value, type] : stretched) {
-      if (!type.dims) type.dims = Dims(2);
-      if (axis < type.dims->size() && !(*type.dims)[axis].size) (*type.dims)[axis] = bound + 2;
-      double count = 1;
-      for (const Dim& dim : *type.dims) count *= static_cast<double>(dim.size.value_or(1));
-      elements += count;
-    }
-    if (elements <= 2 * largest_tried) attempt(check, stretched, constants, {.extent = 1, .past = 1}, {});
+  for (const size_t axis : dynamic_axes(inputs)) {
+    if (const auto longer = with_long_axis(inputs, axis, bound + 2))
+      attempt(check, *longer, {.extent = 1, .past = 1}, {});
   }
 }
 

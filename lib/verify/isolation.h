@@ -1,40 +1,45 @@
 #pragma once
 
-#include "verify/region_check.h"
-#include "verify/test_inputs.h"
+// Runs a region alone on made-up values. The whole model may never get there (an untaken branch, a custom op on the
+// way), or show too little (a NonMaxSuppression that finds nothing).
+
+#include "trial/test_inputs.h"
+#include "verify/region_inputs.h"
 
 namespace onnxfix {
 
-/// Runs a region alone on made-up values, for when the whole model doesn't get there or shows too little.
+/// What each method finds is left in the RegionCheck.
 class Isolation {
  public:
   /// `analysis` is that of the edited model.
-  Isolation(const Lineage& lineage, Analysis& analysis, const InputOptions& options)
-      : lineage_(lineage), analysis_(analysis), options_{.seed = options.seed}, result_(options.seed) {}
+  Isolation(const Lineage& lineage, Analysis& analysis, uint64_t seed)
+      : lineage_(lineage), analysis_(analysis), options_{.seed = seed}, executor_(seed) {}
 
+  /// Tries sizes, and ranks and types where those aren't known, until the region has been exercised.
   void exercise(RegionCheck& check);
-  /// A slice bound that a fix brings in is right for every size below it. This tries one above.
-  void try_above_bounds(RegionCheck& check);
+
+  /// A bound that a fix brings in, as in x[:512], is right for every size below it. This tries a size above.
+  void try_above_slice_bounds(RegionCheck& check);
 
  private:
-  /// What is assumed where analysis knows too little.
+  /// What is assumed where the analysis knows too little.
   struct Guess {
     size_t rank = 2;
     DataType element = DataType::float32;
   };
-  /// The values to make up, with their types as far as they are known.
-  using Roots = std::vector<std::pair<const Value*, Type>>;
 
-  /// The region's starts, or unless `from_starts` the tensors from which shape arithmetic leads to them.
-  Roots find_roots(const RegionCheck& check, bool from_starts, Bindings& constants);
-  std::optional<RegionCheck::Outcome> attempt(RegionCheck& check, const Roots& roots, Bindings given,
-                                              const Sizing& sizing, const Guess& guess);
+  bool exercise_with(RegionCheck& check, const RegionInputs& inputs, const Guess& guess);
+  std::optional<RegionCheck::Outcome> attempt(RegionCheck& check, const RegionInputs& inputs, const Sizing& sizing,
+                                              const Guess& guess);
+  Bindings draw(const Region& region, const RegionInputs& inputs, const Sizing& sizing, const Guess& guess);
+  bool original_runs(RegionCheck& check, const Bindings& given, const Attributes& arguments);
+  int64_t largest_slice_bound(const Region& region);
   Attributes arguments_for(const Graph& graph) const;
 
   const Lineage& lineage_;
   Analysis& analysis_;
   InputOptions options_;
-  Executor result_;
+  Executor executor_;
 };
 
 }  // namespace onnxfix

@@ -4,7 +4,7 @@ namespace onnxfix {
 namespace {
 
 void require_same(size_t a, size_t b) {
-  require(a == b, "the model that was written reads back with another structure");
+  if (a != b) throw Invalid("the model that was written reads back with another structure");
 }
 
 }  // namespace

@@ -33,10 +33,6 @@ bool is_telling(const Datum& datum) {
   return std::ranges::any_of(cast(tensor, DataType::float32).values<float>(), [](float x) { return std::isnormal(x); });
 }
 
-bool is_fixed(const Value* value) {
-  return value->initializer() ? !value->is_overridable() : value->producer() && value->producer()->is("Constant");
-}
-
 }  // namespace
 
 RegionCheck::RegionCheck(Region region_to_check, Executor& original, std::optional<Tolerance> tolerance)
@@ -131,8 +127,8 @@ RegionCheck::Outcome RegionCheck::examine(std::span<const Datum> data, const Att
   if (!expected) return Outcome::original_fails;
 
   // With nothing but constants going in, this is the only case there is.
-  bool telling = std::ranges::all_of(std::span(watched).first(region.starts.size()), is_fixed) &&
-                 std::ranges::all_of(region.new_starts, is_fixed);
+  bool telling =
+      std::ranges::all_of(starts(), &Value::is_stored) && std::ranges::all_of(region.new_starts, &Value::is_stored);
   Comparison comparison = compare_ends(data.subspan(region.starts.size()), *expected, tolerance_for(data));
   if (const auto again = comparison.mismatch ? run_result_narrowed(data, arguments) : std::nullopt) {
     comparison = compare_ends(*again, *expected, tolerance_for(data));

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "exec/executor.h"
-#include "verify/compare.h"
+#include "trial/compare.h"
 #include "verify/regions.h"
 
 namespace onnxfix {
@@ -18,6 +18,7 @@ class RegionCheck {
   const Region region;
   /// The values of the result that `examine` needs: the region's starts, then its ends.
   std::vector<const Value*> watched;
+  std::span<const Value* const> starts() const { return std::span(watched).first(region.starts.size()); }
 
   enum class Outcome : uint8_t {
     original_fails,

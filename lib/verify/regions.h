@@ -1,5 +1,12 @@
 #pragma once
 
+// Finds where two models differ by comparing their structure, so that an edit which no rule reported is found too.
+//
+//   original:  a = Relu(x)    b = Softsign(a)                    y = Neg(b)
+//   result:    a = Relu(x)    b = Div(a, Add(Abs(a), 1))         y = Neg(b)
+//
+// Relu and Neg are the same nodes on the same values. What is left is one region, which starts at a and ends at b.
+
 #include <functional>
 #include <span>
 #include <vector>
@@ -35,9 +42,10 @@ struct Region {
   Meaning meaning = Meaning::preserved;
 };
 
-/// Compares the two models' structure, trusting neither the rules nor the writer.
-/// `original_type` gives the element type that a value of the original had, if it has another in the result.
+/// The element type that a value of the original had, if its counterpart has another. Otherwise `undefined`.
+using OriginalType = std::function<DataType(const Value& original, const Value& result)>;
+
 std::vector<Region> find_regions(const Lineage& lineage, std::span<const Finding> findings,
-                                 const std::function<DataType(const Value&, const Value&)>& original_type);
+                                 const OriginalType& original_type);
 
 }  // namespace onnxfix

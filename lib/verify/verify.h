@@ -1,25 +1,20 @@
 #pragma once
 
-#include <optional>
-#include <span>
+// Shows that the result computes what the original does. It trusts neither the rules nor the writer, and goes through
+// these stages until one finds a difference:
+//
+//   1. The inputs and outputs are as before, but for what the fixes declared (interface.h).
+//   2. The two graphs are compared, and what differs forms regions (regions.h).
+//   3. The result runs whole, and each region is compared on the way (paired_run.h, whole_runs.h).
+//   4. A region that no run got to runs alone (isolation.h).
+//   5. An axis that was freed is tried at another size (freed_axes.h).
+//
+// See docs/verification.md.
 
-#include "rewrite/finding.h"
-#include "verify/compare.h"
-#include "verify/lineage.h"
-#include "verify/test_inputs.h"
-#include "verify/verification.h"
+#include "verify/subject.h"
 
 namespace onnxfix {
 
-struct VerifyOptions {
-  InputOptions inputs;
-  std::optional<TestData> test_data;
-  /// In place of the tolerances that follow from the element types.
-  std::optional<Tolerance> tolerance;
-};
-
-/// Shows that the result computes what the original does. `analysis` is that of the edited model.
-Verification verify(const Lineage& lineage, Analysis& analysis, std::span<const Finding> findings,
-                    const VerifyOptions& options);
+Verification verify(const Subject& subject);
 
 }  // namespace onnxfix

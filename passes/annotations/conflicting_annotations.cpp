@@ -1,4 +1,5 @@
-#include "passes/annotations/claims.h"
+#include "analysis/claims.h"
+#include "rewrite/rewriter.h"
 #include "schema/checker.h"
 
 namespace onnxfix {

@@ -1,4 +1,5 @@
-#include "passes/annotations/claims.h"
+#include "analysis/claims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -19,8 +20,11 @@ void require_input_types(Model& model, Rewriter& rewriter) {
     Report report = rewriter.report(*input, "the input '{}' has no {}", input->name, typed ? "shape" : "type");
     if (const Type found = type_from_elsewhere(*input);
         suffices_for_interface(found) && !contradicts(declared, found)) {
-      report.fix(
-          [&] { input->annotation = {corrected(declared, found), input->annotation.value_or(Annotation{}).extra}; });
+      report.fix([&] {
+        if (!typed) rewriter.change_input(input->name, PortChange::Kind::type);
+        rewriter.change_input(input->name, PortChange::Kind::shape);
+        input->annotation = {corrected(declared, found), input->annotation.value_or(Annotation{}).extra};
+      });
     } else if (typed) {
       report.help("give its dims with --set-shape {}=batch,3,224,224 or the like", input->name);
     } else {

@@ -1,7 +1,13 @@
-#include "exec/executor.h"
-#include "passes/annotations/claims.h"
-#include "passes/annotations/trial_shapes.h"
-#include "verify/test_inputs.h"
+// An output's type is looked for in the cheapest evidence first: inference, inference with numbers for the dynamic
+// dims, an annotation of the same value, and last a run. A run gives only the rank, since sizes may differ from run to
+// run.
+//
+//   g (float[n,4] x) => (y) { y = Relu(x) }      becomes      ... => (float[n,4] y)
+
+#include "analysis/claims.h"
+#include "analysis/trial_shapes.h"
+#include "rewrite/rewriter.h"
+#include "trial/trials.h"
 
 namespace onnxfix {
 namespace {
@@ -13,11 +19,11 @@ Type ranked_like(Type type) {
 }
 
 /// The types that the outputs have on made-up inputs. Unknown where two runs disagree, or none succeeds.
-std::vector<Type> observed_types(const Graph& graph, Analysis& analysis) {
+std::vector<Type> observed_types(const Graph& graph, Analysis& analysis, const Trials& trials) {
   std::vector<Type> types(graph.outputs().size());
   bool first = true;
   const auto observe = [&](const TestInputs& inputs) {
-    const std::vector<Datum> outputs = Executor().run(graph, inputs.feed);
+    const std::vector<Datum> outputs = trials.run(graph, inputs.feed);
     for (size_t i = 0; i < types.size(); ++i) {
       const Type seen = outputs[i].is_tensor()
                             ? ranked_like(Type::tensor(outputs[i].tensor().type(), outputs[i].tensor().shape()))
@@ -58,19 +64,26 @@ void declare_outputs(Model& model, Rewriter& rewriter) {
     };
     const Type known = rewriter.analysis.type(output);
     if (contradicts(type, known)) continue;  // wrong-output-type comes first.
-    const bool may_run = rewriter.request.may_run;
+    const bool may_run = rewriter.trials != nullptr;
     const bool found =
         learn(known) || learn(ranked_like((trial ? *trial : trial.emplace(model)).type(output))) ||
         learn(output.annotation.value_or(Annotation{}).type) ||
-        (may_run && learn((observed ? *observed : observed.emplace(observed_types(graph, rewriter.analysis)))[i]));
+        (may_run &&
+         learn(
+             (observed ? *observed : observed.emplace(observed_types(graph, rewriter.analysis, *rewriter.trials)))[i]));
     Report report =
         rewriter.report(Use{&graph.sink(), i}, "the output '{}' has no {}{}", output.name,
                         declared.is_complete() ? "shape" : "type", found ? fmt::format("; it is {}", type) : "");
     if (found) {
-      report.fix([&] { declared = type; });
+      report.fix([&] {
+        if (!declared.is_complete()) rewriter.change_output(output.name, PortChange::Kind::type);
+        rewriter.change_output(output.name, PortChange::Kind::shape);
+        declared = type;
+      });
     } else {
-      report.help("{}", may_run ? "neither inference nor a run finds it; export the model again"
-                                : "inference can't find it; a repair runs the model to see");
+      report.help("{}", may_run
+                            ? "neither inference nor a run finds it; export the model again"
+                            : "inference can't find it; a repair runs the model to see, unless --no-verify is given");
     }
   }
 }

@@ -1,5 +1,6 @@
-#include "passes/annotations/claims.h"
-#include "passes/annotations/dim_names.h"
+#include "analysis/claims.h"
+#include "fresh_dims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -11,7 +12,7 @@ bool has_negative_dim(const Type& type) {
 }
 
 /// An input's dims get names of their own, and any other gets what follows from those.
-Type freed(Type type, const Type& known, const Claim& claim, DimNames& names) {
+Type freed(Type type, const Type& known, const Claim& claim, FreshDims& names) {
   if (type.inner) type.inner = std::make_shared<Type>(freed(*type.inner, {}, claim, names));
   for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
     Dim& dim = (*type.dims)[axis];
@@ -33,12 +34,13 @@ void free_dims(Model& model, Rewriter& rewriter) {
       .report(first.value, "'{}' is declared as {}{}", first.value.name, first.declared,
               claims.size() > 1 ? fmt::format(", and {} more with a negative size", claims.size() - 1) : "")
       .fix([&] {
-        DimNames names(model);
+        FreshDims names(model);
         for (const Claim& claim : claims) {
           if (claim.role == Claim::Role::model_input) claim.declared = freed(claim.declared, {}, claim, names);
         }
         rewriter.analysis.refresh(model);
         for (const Claim& claim : claims) {
+          rewriter.change_port(claim, PortChange::Kind::shape);
           claim.declared = freed(claim.declared, rewriter.analysis.type(claim.value), claim, names);
         }
       });

@@ -1,5 +1,13 @@
-#include "passes/annotations/dim_names.h"
-#include "passes/annotations/trial_shapes.h"
+// Exporters declare the shapes that they saw while tracing, and runtimes believe them:
+//
+//   g (float[n,4] x) => (float[1,4] y) { y = Relu(x) }      becomes      ... => (float[n,4] y)
+//
+// A declared dim that inference can't confirm is tested with numbers in place of the dynamic dims. It is changed only
+// if that shows it to be false.
+
+#include "analysis/trial_shapes.h"
+#include "fresh_dims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -25,7 +33,10 @@ class ShapeAudit {
       rewriter_
           .report(claim.value, "'{}' is declared as {}, but for other inputs only {} holds", claim.value.name,
                   claim.declared, truthful)
-          .fix([&] { claim.declared = truthful; });
+          .fix([&] {
+            rewriter_.change_port(claim, PortChange::Kind::shape);
+            claim.declared = truthful;
+          });
     }
   }
 

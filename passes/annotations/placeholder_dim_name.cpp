@@ -1,26 +1,22 @@
 #include <array>
 
+#include "analysis/dim_names.h"
 #include "base/text.h"
-#include "passes/annotations/dim_names.h"
+#include "fresh_dims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
 
-/// A word for "unknown", perhaps with a number: "None", "None1", "?", "-1".
-bool is_placeholder(const std::string& symbol) {
-  constexpr auto words =
-      std::to_array<std::string_view>({"none", "null", "unk", "unknown", "any", "dynamic", "?", "*", "-"});
-  return std::ranges::contains(words, lower_case(symbol.substr(0, symbol.find_last_not_of("0123456789") + 1)));
-}
-
 void split(const std::string& symbol, Model& model, Rewriter& rewriter) {
-  DimNames names(model);
+  FreshDims names(model);
   for (const bool inputs : {true, false}) {
     for (const Claim& claim : claims_of(model)) {
       if ((claim.role == Claim::Role::model_input) != inputs || !claim.declared.dims) continue;
       Dims& dims = *claim.declared.dims;
       for (size_t axis = 0; axis < dims.size(); ++axis) {
         if (dims[axis].symbol != symbol) continue;
+        rewriter.change_port(claim, PortChange::Kind::shape);
         assign(dims[axis], inputs ? names.fresh(claim.value, axis)
                                   : known_dim(rewriter.analysis.type(claim.value), axis, dims.size()));
       }
@@ -34,7 +30,7 @@ void split_placeholders(Model& model, Rewriter& rewriter) {
   for (const Value* input : required_inputs(model.graph())) {
     const Dims dims = input->annotation.value_or(Annotation{}).type.dims.value_or(Dims{});
     for (size_t axis = 0; axis < dims.size(); ++axis) {
-      if (is_placeholder(dims[axis].symbol))
+      if (is_placeholder_name(dims[axis].symbol))
         places[dims[axis].symbol].push_back(fmt::format("{}[{}]", input->name, axis));
     }
   }

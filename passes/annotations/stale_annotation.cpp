@@ -1,4 +1,5 @@
-#include "passes/annotations/claims.h"
+#include "analysis/claims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -17,6 +18,9 @@ void correct_annotations(Model& model, Rewriter& rewriter) {
     const bool is_sparse = claim.value.initializer() && claim.value.initializer()->sparse;
     if (!contradicts(claim.declared, known) || is_sparse || rewriter.follows_open_error(claim.value)) continue;
     rewriter.report(claim.value, "'{}' is declared as {}, but is {}", claim.value.name, claim.declared, known).fix([&] {
+      if (claim.declared.without_shapes() != known.without_shapes())
+        rewriter.change_port(claim, PortChange::Kind::type);
+      rewriter.change_port(claim, PortChange::Kind::shape);
       claim.declared = corrected(claim.declared, known);
     });
   }
@@ -34,6 +38,7 @@ extern const Rule stale_annotation{
         "Error merging shape info for output. 'x' source:{1,6} target:{1,4}. Falling back to lenient merge.",
     .remedy = "Declare what follows from the inputs and weights. Annotations on the results of unknown ops stay.",
     .phase = Phase::annotations,
+    .needs_types = true,
     .on_model = correct_annotations};
 
 }  // namespace onnxfix

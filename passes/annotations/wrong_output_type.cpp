@@ -1,4 +1,5 @@
-#include "passes/annotations/claims.h"
+#include "analysis/claims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -20,11 +21,14 @@ void correct_outputs(Model& model, Rewriter& rewriter) {
     if (!contradicts(declared, known) || rewriter.follows_open_error(output)) continue;
     Report report =
         rewriter.report(Use{&graph.sink(), i}, "'{}' is declared as {}, but is {}", output.name, declared, known);
-    if (contradicts(declared.without_shapes(), known)) {
-      report.changes_interface();
-      if (may_be_meant(declared, output, known)) report.unsafe().help("a Cast may be missing further up");
-    }
-    report.fix([&] { declared = corrected(declared, known); });
+    const bool has_other_type = contradicts(declared.without_shapes(), known);
+    if (has_other_type && may_be_meant(declared, output, known))
+      report.unsafe().help("a Cast may be missing further up");
+    report.fix([&] {
+      if (has_other_type || !declared.is_complete()) rewriter.change_output(output.name, PortChange::Kind::type);
+      rewriter.change_output(output.name, PortChange::Kind::shape);
+      declared = corrected(declared, known);
+    });
   }
 }
 

@@ -7,7 +7,7 @@ namespace {
 void add_requested_outputs(Model& model, Rewriter& rewriter) {
   Graph& graph = model.graph();
   const std::vector<Value*> values = defined_values(graph);
-  for (const std::string& name : rewriter.request.add_outputs) {
+  for (const std::string& name : rewriter.conversions.add_outputs) {
     if (std::ranges::contains(graph.outputs(), name, &Value::name)) continue;
     const auto found = std::ranges::find_last(values, name, &Value::name);
     if (found.empty()) {
@@ -16,7 +16,8 @@ void add_requested_outputs(Model& model, Rewriter& rewriter) {
       throw UsageError("--add-output: the main graph has no value '{}'{}", name, did_you_mean(name, names));
     }
     Value& value = *found.front();
-    rewriter.report(value, "'{}' is an output now", name).changes_interface().fix([&] {
+    rewriter.report(value, "'{}' is an output now", name).fix([&] {
+      rewriter.change_output(name, PortChange::Kind::added);
       graph.add_output(value, {rewriter.analysis.type(value)});
     });
   }
@@ -31,7 +32,7 @@ extern const Rule add_output{
     // Before any fix can remove the value for being unused.
     .phase = Phase::order,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return !request.add_outputs.empty(); },
+    .wanted = [](const Conversions& conversions) { return !conversions.add_outputs.empty(); },
     .on_model = add_requested_outputs};
 
 }  // namespace onnxfix

@@ -36,13 +36,14 @@ void embed(Model& model, Rewriter& rewriter) {
 
 }  // namespace
 
-extern const Rule embed_data{.name = "embed-data",
-                             .summary = "--embed-data was given, and some tensors lie in other files.",
-                             .remedy = "Store them in the model file, if that stays under protobuf's limit of 2 GiB.",
-                             // After every rule that may narrow a weight.
-                             .phase = Phase::annotations,
-                             .severity = Severity::warning,
-                             .wanted = [](const Request& request) { return request.storage == Storage::embedded; },
-                             .on_model = embed};
+extern const Rule embed_data{
+    .name = "embed-data",
+    .summary = "--embed-data was given, and some tensors lie in other files.",
+    .remedy = "Store them in the model file, if that stays under protobuf's limit of 2 GiB.",
+    // After every rule that may narrow a weight.
+    .phase = Phase::annotations,
+    .severity = Severity::warning,
+    .wanted = [](const Conversions& conversions) { return conversions.storage == Storage::embedded; },
+    .on_model = embed};
 
 }  // namespace onnxfix

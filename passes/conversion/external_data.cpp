@@ -2,8 +2,8 @@
 #include <set>
 
 #include "base/text.h"
+#include "io/data_layout.h"
 #include "io/encode.h"
-#include "passes/storage/data_layout.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -29,18 +29,18 @@ std::string unused_location(const Model& model, const std::string& wanted) {
 }
 
 void externalize(Model& model, Rewriter& rewriter) {
-  if (rewriter.request.storage == Storage::embedded) return;
+  if (rewriter.conversions.storage == Storage::embedded) return;
   std::vector<Value*> weights;
   for (const Graph* graph : graphs_within(model.graph()))
     std::ranges::copy_if(graph->initializers(), std::back_inserter(weights), is_movable);
   size_t size = 0;
   for (const Value* weight : weights) size += weight->initializer()->stored_size();
-  const bool asked = rewriter.request.storage == Storage::external;
+  const bool asked = rewriter.conversions.storage == Storage::external;
   // Encoding is the only way to know the exact size, and only a model this large is worth it.
   const bool too_large = !asked && size > 1 << 30 && encode_model(model).size() > std::numeric_limits<int>::max();
   if (weights.empty() || !(asked || too_large)) return;
 
-  const std::string location = unused_location(model, rewriter.request.data_file);
+  const std::string location = unused_location(model, rewriter.conversions.data_file);
   rewriter
       .report(model, "{} of {} go to '{}'{}", counted(weights.size(), "weight"), format_size(size), location,
               too_large ? ", since one file can't pass 2 GiB" : "")
@@ -60,7 +60,7 @@ extern const Rule external_data{
     // After every rule that may add or widen a weight.
     .phase = Phase::annotations,
     .severity = Severity::warning,
-    .wanted = [](const Request&) { return true; },
+    .wanted = [](const Conversions&) { return true; },
     .on_model = externalize};
 
 }  // namespace onnxfix

@@ -1,8 +1,11 @@
+// Widening moves every node, since nothing is lost. Narrowing moves those that retype/half_precision.h chooses.
+// bfloat16 goes to float32 first, and a later sweep narrows that.
+
 #include "base/text.h"
-#include "passes/lowering/calls.h"
-#include "passes/storage/data_layout.h"
-#include "passes/types/half_precision.h"
-#include "passes/types/retyping.h"
+#include "io/data_layout.h"
+#include "retype/half_precision.h"
+#include "retype/retyping.h"
+#include "rewrite/calls.h"
 
 namespace onnxfix {
 namespace {
@@ -56,9 +59,10 @@ void narrow(Model& model, Rewriter& rewriter) {
   for (const auto& [reason, nodes] : choice.kept) {
     kept += fmt::format("; kept {} in float for {}, first {}", nodes.size(), reason, label(*nodes.front()));
   }
+  if (!rewriter.trials) kept += "; no run has checked their ranges";
   Retyping retyping(rewriter, float32, float16, choice.nodes);
   if (retyping.empty()) {
-    if (!kept.empty()) rewriter.report(model, "no node can move to float16{}", kept);
+    if (!choice.kept.empty()) rewriter.report(model, "no node can move to float16{}", kept);
     return;
   }
   rewriter.report(model, "{} moved from float to float16{}", counted(retyping.nodes().size(), "node"), kept).fix([&] {
@@ -68,7 +72,7 @@ void narrow(Model& model, Rewriter& rewriter) {
 
 void convert_precision(Model& model, Rewriter& rewriter) {
   if (widen(model, bfloat16, rewriter)) return;
-  if (rewriter.request.precision == float16)
+  if (rewriter.conversions.precision == float16)
     narrow(model, rewriter);
   else
     widen(model, float16, rewriter);
@@ -85,7 +89,7 @@ extern const Rule precision{
     .phase = Phase::conversions,
     .severity = Severity::warning,
     .meaning = Meaning::converted,
-    .wanted = [](const Request& request) { return request.precision.has_value(); },
+    .wanted = [](const Conversions& conversions) { return conversions.precision.has_value(); },
     .on_model = convert_precision};
 
 }  // namespace onnxfix

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "passes/shapes/declared_dims.h"
+#include "reshape/declared_dims.h"
 
 namespace onnxfix {
 namespace {
@@ -9,22 +9,20 @@ void fix_dims(Model& model, Rewriter& rewriter) {
   Ints sizes;
   for (const Value* input : model.graph().inputs()) {
     if (!input->annotation) continue;
-    const bool is_described = rewriter.request.set_shapes.contains(input->name);
+    const bool is_described = rewriter.conversions.set_shapes.contains(input->name);
     for (const Dim& dim : input->annotation->type.dims.value_or(Dims{})) {
       if (dim.size && !input->initializer()) sizes.push_back(*dim.size);
       if (!is_described && !dim.symbol.empty() && !std::ranges::contains(symbols, dim.symbol))
         symbols.push_back(dim.symbol);
     }
   }
-  for (const auto& [symbol, size] : rewriter.request.set_dims) {
+  for (const auto& [symbol, size] : rewriter.conversions.set_dims) {
     if (!std::ranges::contains(symbols, symbol)) {
       // The name is gone from a model that has had this done, but the size is there.
-      if (std::ranges::contains(sizes, size) || !rewriter.request.set_shapes.empty()) continue;
+      if (std::ranges::contains(sizes, size) || !rewriter.conversions.set_shapes.empty()) continue;
       throw UsageError("--set-dim: no input has a dim named '{}'{}", symbol, did_you_mean(symbol, symbols));
     }
-    rewriter.report(model, "the dim '{}' is now {}", symbol, size).changes_interface().fix([&] {
-      substitute_dim(symbol, size, rewriter);
-    });
+    rewriter.report(model, "the dim '{}' is now {}", symbol, size).fix([&] { substitute_dim(symbol, size, rewriter); });
   }
 }
 
@@ -36,7 +34,7 @@ extern const Rule set_dim{
     .remedy = "Declare that size wherever the name stands, and give the outputs the sizes that follow.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return !request.set_dims.empty(); },
+    .wanted = [](const Conversions& conversions) { return !conversions.set_dims.empty(); },
     .on_model = fix_dims};
 
 }  // namespace onnxfix

@@ -1,3 +1,7 @@
+// The last word on nodes that no rule has repaired. It first looks at each node's form, and then at the types and
+// shapes that reach it. A node downstream of an open error is passed over, since its trouble may only follow from that
+// one.
+
 #include <fmt/ranges.h>
 
 #include "rewrite/rewriter.h"

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "passes/storage/stored_tensor.h"
+#include "rewrite/stored_tensor.h"
 
 namespace onnxfix {
 namespace {

@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "passes/structure/components.h"
+#include "ir/components.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

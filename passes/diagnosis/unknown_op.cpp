@@ -1,3 +1,5 @@
+// An op that nobody defines can't be repaired, but its name often says where it came from, and so what to do about it.
+
 #include <array>
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-#include "passes/lowering/replacement.h"
+#include "legalize/replacement.h"
 
 namespace onnxfix {
 namespace {

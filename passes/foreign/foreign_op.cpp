@@ -1,7 +1,7 @@
 #include <array>
 
-#include "passes/foreign/framework_ops.h"
-#include "passes/lowering/replacement.h"
+#include "legalize/frameworks/framework_ops.h"
+#include "legalize/replacement.h"
 
 namespace onnxfix {
 namespace {

@@ -1,5 +1,5 @@
-#include "passes/lowering/replacement.h"
-#include "passes/opset/forms.h"
+#include "legalize/forms.h"
+#include "legalize/replacement.h"
 
 namespace onnxfix {
 namespace {

@@ -1,4 +1,4 @@
-#include "passes/header/imports.h"
+#include "imports.h"
 
 namespace onnxfix {
 namespace {

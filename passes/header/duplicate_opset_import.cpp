@@ -1,6 +1,6 @@
 #include <fmt/ranges.h>
 
-#include "passes/header/imports.h"
+#include "imports.h"
 
 namespace onnxfix {
 namespace {

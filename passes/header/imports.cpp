@@ -1,6 +1,4 @@
-#include "passes/header/imports.h"
-
-#include "exec/kernel_table.h"
+#include "imports.h"
 
 namespace onnxfix {
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "passes/header/ir_version.h"
 #include "rewrite/rewriter.h"
+#include "schema/ir_version.h"
 
 namespace onnxfix {
 namespace {
@@ -14,7 +14,10 @@ void unlist(Model& model, Rewriter& rewriter) {
   rewriter
       .report(model.graph(), "callers can override {}, so no runtime treats {} as constant", quoted_list(listed, 3),
               listed.size() == 1 ? "it" : "them")
-      .fix([&] { unlist_weights(model.graph()); });
+      .fix([&] {
+        for (const std::string& name : listed) rewriter.change_input(name, PortChange::Kind::removed);
+        unlist_weights(model.graph());
+      });
 }
 
 }  // namespace

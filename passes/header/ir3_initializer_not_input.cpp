@@ -1,6 +1,6 @@
 #include "base/text.h"
-#include "passes/header/ir_version.h"
 #include "rewrite/rewriter.h"
+#include "schema/ir_version.h"
 
 namespace onnxfix {
 namespace {

@@ -1,20 +1,19 @@
-#include "passes/header/ir_version.h"
-#include "passes/header/restamp.h"
-#include "rewrite/target.h"
+#include "restamp.h"
+#include "schema/ir_version.h"
 
 namespace onnxfix {
 namespace {
 
 void lower_stamp(Model& model, Rewriter& rewriter) {
-  const Target& target = target_in_force(rewriter.request);
+  const Target& target = rewriter.target;
   const int64_t limit = std::min(newest_ir_version(), target.highest_ir_version.value_or(newest_ir_version()));
-  if (model.ir_version <= limit || rewriter.request.ir_version) return;
+  if (model.ir_version <= limit || rewriter.conversions.ir_version) return;
   // Not below 4 without need: that would turn weights into inputs.
   const int64_t needed = std::max({int64_t{4}, ir_version_for_opsets(model), ir_version_for_content(model).version});
   const int64_t version = std::min(needed, limit);
   restamp(rewriter.report(model, "IR version {} -> {}: {} reads up to {}", *model.ir_version, version,
                           target.highest_ir_version == limit ? target.name : "the ONNX checker", limit),
-          model, version);
+          version, rewriter);
 }
 
 }  // namespace

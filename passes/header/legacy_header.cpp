@@ -1,5 +1,5 @@
-#include "passes/header/imports.h"
-#include "passes/header/ir_version.h"
+#include "imports.h"
+#include "schema/ir_version.h"
 
 namespace onnxfix {
 namespace {

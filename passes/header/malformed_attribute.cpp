@@ -1,7 +1,12 @@
+// An attribute has three kinds that should agree: the one that the file declares, the one of the field that holds its
+// value, and the one that the op takes. The value is converted to the op's kind where nothing is lost:
+//
+//   Elu<alpha: int = 2>      becomes      Elu<alpha: float = 2.0>
+
 #include <ranges>
 
 #include "io/fields.h"
-#include "passes/header/raw_fields.h"
+#include "raw_fields.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

@@ -1,7 +1,11 @@
+// The nodes' forms show which opsets they were written for: an Unsqueeze with the attribute `axes` is from before 13.
+// The newest opset that fits is imported. If the range that fits spans a change of meaning, such as that of Softmax at
+// 13, the choice is only a guess.
+
 #include <array>
 
-#include "passes/header/imports.h"
-#include "passes/header/ir_version.h"
+#include "imports.h"
+#include "schema/ir_version.h"
 #include "target/target.h"
 
 namespace onnxfix {

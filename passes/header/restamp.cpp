@@ -1,7 +1,7 @@
-#include "passes/header/restamp.h"
+#include "restamp.h"
 
-#include "passes/header/ir_version.h"
-#include "passes/header/raw_fields.h"
+#include "raw_fields.h"
+#include "schema/ir_version.h"
 
 namespace onnxfix {
 namespace {
@@ -59,13 +59,18 @@ void list_weights(Model& model) {
 
 }  // namespace
 
-void restamp(Report report, Model& model, int64_t version) {
+void restamp(Report report, int64_t version, Rewriter& rewriter) {
+  Model& model = rewriter.model;
   const IrNeed need = ir_version_for_content(model);
   if (need.version > version && version < model.ir_version) {
     report.help("{} needs IR version {}; --without or --target may convert it", need.reason, need.version);
     return;
   }
   report.fix([&] {
+    // At IR 3, callers can't override a weight.
+    for (const Value* input : model.graph().inputs()) {
+      if (version < 4 && input->is_overridable()) rewriter.change_input(input->name, PortChange::Kind::removed);
+    }
     raise_ir_version(model, version);
     const int64_t before = *std::exchange(model.ir_version, version);
     if (version < 11 && before >= 11) drop_ir11_fields(model);

@@ -1,7 +1,6 @@
 #include <array>
 
-#include "passes/header/imports.h"
-#include "rewrite/target.h"
+#include "imports.h"
 
 namespace onnxfix {
 namespace {
@@ -17,7 +16,7 @@ std::optional<int64_t> highest_version(const Target& target, std::string_view do
 }
 
 void drop_obstacles(Model& model, Rewriter& rewriter) {
-  const Target& target = target_in_force(rewriter.request);
+  const Target& target = rewriter.target;
   const auto is_too_new = [&](const OpsetImport& entry) {
     return entry.version > highest_version(target, entry.domain).value_or(entry.version);
   };

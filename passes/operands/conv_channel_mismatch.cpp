@@ -1,4 +1,4 @@
-#include "passes/operands/conv_weight.h"
+#include "conv_weight.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

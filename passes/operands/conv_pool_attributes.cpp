@@ -1,6 +1,12 @@
+// Hand-written exporters pass on a framework's short forms, which ONNX doesn't have. For a 2-D convolution:
+//
+//   strides = [2]            means      [2, 2]
+//   pads = [1, 2]            means      [1, 2, 1, 2]
+//   strides = [1, 1, 2, 2]   means      [2, 2]
+
 #include <ranges>
 
-#include "passes/operands/conv_weight.h"
+#include "conv_weight.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

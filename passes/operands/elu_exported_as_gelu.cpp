@@ -3,7 +3,7 @@
 #include <numbers>
 #include <ranges>
 
-#include "passes/exporters.h"
+#include "exporters.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -41,7 +41,7 @@ void restore_elu(Node& node, Rewriter& rewriter) {
   const std::string& layer = node.name.empty() ? node.output()->name : node.name;
   const bool named_elu = has_token(layer, "elu") && !has_token(layer, "gelu");
   // The Symbol API gives both the same name, so only test data can tell.
-  if (!named_elu && !(rewriter.request.has_evidence && !has_token(layer, "gelu"))) return;
+  if (!named_elu && !(rewriter.selection.has_evidence && !has_token(layer, "gelu"))) return;
 
   // Gluon's default, the bare operator's default, then round numbers.
   static constexpr std::array alphas{1.0F, 0.25F, 0.1F, 0.2F, 0.5F, 0.3F,  0.01F, 2.0F,

@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "passes/exporters.h"
+#include "exporters.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

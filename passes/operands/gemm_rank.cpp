@@ -1,6 +1,12 @@
+// Gemm takes matrices, but the dense layers of several frameworks take any tensor, in one of two ways. The size of the
+// weight tells which was meant:
+//
+//   Gemm(x: [n,8,2,2], w: [32,10])      becomes      Gemm(Flatten(x), w)
+//   Gemm(x: [n,5,32], w: [32,10])       becomes      MatMul(x, w)
+
 #include <ranges>
 
-#include "passes/types/operand_types.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -15,7 +21,7 @@ std::optional<Dims> declared_dims(const Value* value) {
     if (value->annotation && value->annotation->type.dims) return value->annotation->type.dims;
     const Node* reader = value->uses().size() == 1 ? value->uses()[0].node : nullptr;
     const bool keeps_rank =
-        reader && is_any_of(*reader, {"Gemm", "Relu", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "Identity", "Dropout"});
+        reader && reader->is_any_of({"Gemm", "Relu", "LeakyRelu", "Elu", "Sigmoid", "Tanh", "Identity", "Dropout"});
     value = keeps_rank ? reader->output() : nullptr;
   }
   return std::nullopt;

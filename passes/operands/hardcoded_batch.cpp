@@ -1,6 +1,5 @@
 #include "base/text.h"
-#include "passes/shapes/freeing.h"
-#include "passes/types/retyping.h"
+#include "reshape/freeing.h"
 
 namespace onnxfix {
 namespace {
@@ -25,11 +24,12 @@ std::optional<int64_t> baked_size(const Node& node, const Dim& batch, Analysis& 
 
 /// Whether an option asks for another batch than the baked one.
 bool is_asked_for(const std::string& symbol, const std::vector<InputAxis>& axes, int64_t baked,
-                  const Request& request) {
-  if (const auto size = request.set_dims.find(symbol); size != request.set_dims.end()) return size->second != baked;
+                  const Conversions& conversions) {
+  if (const auto size = conversions.set_dims.find(symbol); size != conversions.set_dims.end())
+    return size->second != baked;
   return std::ranges::any_of(axes, [&](const InputAxis& one) {
-    const auto dims = request.set_shapes.find(one.input->name);
-    return dims != request.set_shapes.end() && !dims->second.empty() && dims->second[0].size != baked;
+    const auto dims = conversions.set_shapes.find(one.input->name);
+    return dims != conversions.set_shapes.end() && !dims->second.empty() && dims->second[0].size != baked;
   });
 }
 
@@ -56,7 +56,7 @@ void find_baked_batch(Model& model, Rewriter& rewriter) {
       report.help("it can't be freed, since at {}, {}", location(*blockers[0].node), blockers[0].reason);
       continue;
     }
-    if (is_asked_for(symbol, axes, *size, rewriter.request)) report.safety(Safety::safe);
+    if (is_asked_for(symbol, axes, *size, rewriter.conversions)) report.safety(Safety::safe);
     if (report.fix([&] { freeing.apply(); })) return;
   }
 }
@@ -75,6 +75,7 @@ extern const Rule hardcoded_batch{
     .phase = Phase::conversions,
     .severity = Severity::warning,
     .safety = Safety::unsafe,
+    .needs_types = true,
     .on_model = find_baked_batch};
 
 }  // namespace onnxfix

@@ -1,4 +1,4 @@
-#include "passes/exporters.h"
+#include "exporters.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -16,7 +16,7 @@ void align_slope(Node& node, Rewriter& rewriter) {
   const bool width_varies = !x.size(-1) && (channels_first || !x.dims->back().is_unknown());
   const bool certain = width_varies || (x.size(-1) && x.size(-1) != slope.size(0));
   const bool from_mxnet = is_from_mxnet(rewriter.model);
-  if (!certain && !from_mxnet && !rewriter.request.has_evidence) return;
+  if (!certain && !from_mxnet && !rewriter.selection.has_evidence) return;
 
   Report report = rewriter.report(node, "its {} slopes {} for the channels of {}, but line up with the last axis",
                                   *slope.size(0), certain || from_mxnet ? "are" : "may be", x);

@@ -43,7 +43,7 @@ void choose_axis(Node& node, Rewriter& rewriter) {
       report.help("axis {} is the likeliest of those that fit", others[0]).guess(others.size(), use_axis);
     return;
   }
-  if (!rewriter.request.has_evidence || others.empty() || (hint ? hint != others[0] : node.attributes().has("axis")))
+  if (!rewriter.selection.has_evidence || others.empty() || (hint ? hint != others[0] : node.attributes().has("axis")))
     return;
   rewriter.report(node, "its scales fit axis {} of {} as well as axis {}", others[0], x, axis)
       .warning()

@@ -1,4 +1,5 @@
-#include "passes/types/operand_types.h"
+
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -6,14 +7,13 @@ namespace {
 /// The rank that the node needs at this input, where one that is off by one keeps it from running.
 std::optional<int64_t> needed_rank(const Node& node, size_t index, Analysis& analysis) {
   const bool takes_lists =
-      node.op().type.starts_with("Reduce") || is_any_of(node, {"Reshape", "Slice", "Squeeze", "Split", "Tile", "TopK"});
-  if (takes_lists && index > 0 && canonical_domain(node.op().domain).empty() && !(node.is("Tile") && node.opset() < 6))
-    return 1;
+      has_trait(node, Trait::reduces) || node.is_any_of({"Reshape", "Slice", "Squeeze", "Split", "Tile", "TopK"});
+  if (takes_lists && index > 0 && !(node.is("Tile") && node.opset() < 6)) return 1;
   if (node.is("Concat")) return 1;
   // Runtimes put up with these, so only what inference rejects is a defect.
   if (!analysis.conflict(node)) return std::nullopt;
-  if (node.is("ConstantOfShape") || (index == 1 && is_any_of(node, {"Expand", "Unsqueeze"}))) return 1;
-  if (node.is("Range") || (index > 0 && is_any_of(node, {"Dropout", "Trilu", "CumSum"}))) return 0;
+  if (node.is("ConstantOfShape") || (index == 1 && node.is_any_of({"Expand", "Unsqueeze"}))) return 1;
+  if (node.is("Range") || (index > 0 && node.is_any_of({"Dropout", "Trilu", "CumSum"}))) return 0;
   return std::nullopt;
 }
 

@@ -1,6 +1,6 @@
 #include <limits>
 
-#include "passes/operands/slice_bounds.h"
+#include "rewrite/slice_operand.h"
 
 namespace onnxfix {
 namespace {

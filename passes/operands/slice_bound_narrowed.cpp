@@ -1,4 +1,4 @@
-#include "passes/operands/slice_bounds.h"
+#include "rewrite/slice_operand.h"
 
 namespace onnxfix {
 namespace {

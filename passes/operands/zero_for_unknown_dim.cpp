@@ -1,15 +1,12 @@
 #include <array>
 
-#include "passes/exporters.h"
+#include "exporters.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
 
-bool broadcasts(const Use& use) {
-  constexpr std::array ops{"Add", "Sub", "Mul", "Div", "Sum", "Max", "Min", "Where", "Pow"};
-  return std::ranges::any_of(ops, [&](const char* op) { return use.node->is(op); });
-}
+bool broadcasts(const Use& use) { return has_trait(*use.node, Trait::broadcasts); }
 
 void replace_zeros(Node& node, Rewriter& rewriter) {
   auto shape = rewriter.analysis.ints(node.input(0));

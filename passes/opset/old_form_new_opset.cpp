@@ -1,5 +1,5 @@
-#include "passes/opset/conversion.h"
-#include "passes/opset/forms.h"
+#include "legalize/forms.h"
+#include "legalize/opset_fixes.h"
 
 namespace onnxfix {
 namespace {

@@ -1,11 +1,11 @@
-#include "passes/opset/conversion.h"
-#include "passes/opset/forms.h"
-#include "passes/opset/restate.h"
+#include "legalize/forms.h"
+#include "legalize/opset_fixes.h"
+#include "legalize/restate.h"
 
 namespace onnxfix {
 namespace {
 
-void reconcile(Node& node, Rewriter& rewriter) {
+void lower_or_raise_opset(Node& node, Rewriter& rewriter) {
   const Schema* schema = find_schema(node);
   if ((schema && schema->standard) || !node.opset() || rewriter.model.find_function(node.op())) return;
   const int64_t opset = *node.opset();
@@ -25,6 +25,6 @@ extern const Rule op_newer_than_opset{
         "No Op registered for Gelu with domain_version of 17\n"
         "No Op registered for LayerNormalization with domain_version of 12",
     .remedy = "Decompose it into ops that the opset has. If that can't be done, convert the model to the op's opset.",
-    .on_node = reconcile};
+    .on_node = lower_or_raise_opset};
 
 }  // namespace onnxfix

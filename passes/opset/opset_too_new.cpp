@@ -1,11 +1,10 @@
-#include "passes/opset/conversion.h"
-#include "rewrite/target.h"
+#include "legalize/opset_fixes.h"
 
 namespace onnxfix {
 namespace {
 
 void lower_opsets(Model& model, Rewriter& rewriter) {
-  for (const auto& [domain, range] : target_in_force(rewriter.request).opsets) {
+  for (const auto& [domain, range] : rewriter.target.opsets) {
     if (model.opset(domain) > range.highest) fit_to_target(rewriter, domain, range.highest);
   }
 }

@@ -1,11 +1,11 @@
-#include "passes/opset/conversion.h"
-#include "passes/opset/opset_change.h"
+#include "legalize/opset_change.h"
+#include "legalize/opset_fixes.h"
 
 namespace onnxfix {
 namespace {
 
 void convert(Model& model, Rewriter& rewriter) {
-  const int64_t wanted = *rewriter.request.opset;
+  const int64_t wanted = *rewriter.conversions.opset;
   const auto current = model.opset();
   if (!current || current == wanted) return;
   const int64_t lowest = std::clamp<int64_t>(*current, 1, lowest_target_opset);
@@ -26,7 +26,7 @@ extern const Rule requested_opset{
         "If a node can't be converted, nothing is.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return request.opset.has_value(); },
+    .wanted = [](const Conversions& conversions) { return conversions.opset.has_value(); },
     .on_model = convert};
 
 }  // namespace onnxfix

@@ -1,4 +1,4 @@
-#include "passes/opset/forms.h"
+#include "legalize/forms.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

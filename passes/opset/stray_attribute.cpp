@@ -1,7 +1,7 @@
 #include <array>
 
 #include "base/text.h"
-#include "passes/opset/forms.h"
+#include "legalize/forms.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

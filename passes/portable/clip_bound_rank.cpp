@@ -1,5 +1,4 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -25,7 +24,7 @@ extern const Rule clip_bound_rank{
     .remedy = "Give this node a scalar. A constant that it shares stays as it is.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "clip-bound-rank"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Clip"},
     .on_node = make_scalars};
 

@@ -1,6 +1,5 @@
-#include "passes/lowering/inlining.h"
+#include "rewrite/inlining.h"
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -30,7 +29,7 @@ extern const Rule constant_condition{
         "--set-dim.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "constant-condition"); },
+    .opt_in = OptIn::by_target,
     .ops = {"If"},
     .on_node = take_branch};
 

@@ -1,5 +1,4 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -25,7 +24,7 @@ extern const Rule conv_no_kernel_shape{
     .remedy = "Copy it from the shape of the weights.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "conv-no-kernel-shape"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Conv", "ConvInteger", "ConvTranspose", "DeformConv", "QLinearConv"},
     .on_node = copy_from_weights};
 

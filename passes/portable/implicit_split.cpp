@@ -1,5 +1,4 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -30,7 +29,7 @@ extern const Rule implicit_split{
     .remedy = "Write them out, if the length of the axis is known.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "implicit-split"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Split"},
     .on_node = spell_out_sizes};
 

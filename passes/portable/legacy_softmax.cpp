@@ -1,6 +1,5 @@
-#include "passes/lowering/lowering.h"
-#include "passes/lowering/shorthand.h"
-#include "rewrite/target.h"
+#include "legalize/lowering.h"
+#include "legalize/shorthand.h"
 
 namespace onnxfix {
 namespace {
@@ -31,7 +30,7 @@ extern const Rule legacy_softmax{.name = "legacy-softmax",
                                  .remedy = "Spell out Flatten, Softmax and Reshape, which both meanings agree on.",
                                  .phase = Phase::conversions,
                                  .severity = Severity::warning,
-                                 .wanted = [](const Request& request) { return opts_into(request, "legacy-softmax"); },
+                                 .opt_in = OptIn::by_target,
                                  .ops = {"Hardmax", "LogSoftmax", "Softmax"},
                                  .on_node = spell_out_flattening};
 

@@ -1,7 +1,5 @@
 #include "io/limits.h"
-#include "passes/lowering/calls.h"
-#include "passes/types/retyping.h"
-#include "rewrite/target.h"
+#include "rewrite/calls.h"
 
 namespace onnxfix {
 namespace {
@@ -43,7 +41,7 @@ extern const Rule local_function{
     .remedy = "Put each function's body in the place of each call, with that call's attributes.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "local-function"); },
+    .opt_in = OptIn::by_target,
     .on_model = inline_all};
 
 }  // namespace onnxfix

@@ -1,5 +1,4 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -27,7 +26,10 @@ void derive_names(Model& model, Rewriter& rewriter) {
     rewriter
         .report(Use{&graph.sink(), i}, "'{}' is {}, by the names of the inputs' dims, not {}", output.name, declared,
                 graph.output_annotation(i).type)
-        .fix([&] { graph.output_annotation(i).type = declared; });
+        .fix([&] {
+          rewriter.change_output(output.name, PortChange::Kind::shape);
+          graph.output_annotation(i).type = declared;
+        });
   }
 }
 
@@ -42,7 +44,7 @@ extern const Rule output_dim_name{
     .remedy = "Use the input's name or the number that inference finds, and otherwise no name.",
     .phase = Phase::annotations,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "output-dim-name"); },
+    .opt_in = OptIn::by_target,
     .on_model = derive_names};
 
 }  // namespace onnxfix

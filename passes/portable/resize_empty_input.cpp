@@ -1,5 +1,4 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -25,7 +24,7 @@ extern const Rule resize_empty_input{
     .remedy = "Leave the input out, as opset 13 allows.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "resize-empty-input"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Resize"},
     .on_node = blank_out};
 

@@ -1,8 +1,12 @@
+// Small runtimes have no sequences. Where the length of one is known, its items can be plain values:
+//
+//   s = SplitToSequence(x)           a, b = Split(x)
+//   y = SequenceAt(s, 1)      ->     y = b
+
 #include <numeric>
 #include <unordered_map>
 
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
@@ -133,7 +137,7 @@ extern const Rule sequence_op{
     .remedy = "Read the tensors themselves, with Gather, Slice and Concat.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "sequence-op"); },
+    .opt_in = OptIn::by_target,
     .on_graph = unroll};
 
 }  // namespace onnxfix

@@ -1,5 +1,4 @@
-#include "passes/operands/slice_bounds.h"
-#include "rewrite/target.h"
+#include "rewrite/slice_operand.h"
 
 namespace onnxfix {
 namespace {
@@ -43,7 +42,7 @@ extern const Rule slice_bound_beyond_float{
     .remedy = "Clamp it to the length of the axis if that is known, and otherwise to 2147483520.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "slice-bound-beyond-float"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Slice"},
     .on_node = clamp_to_axis};
 

@@ -1,4 +1,5 @@
-#include "passes/runtime/support.h"
+
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -28,7 +29,7 @@ void make_signed(Node& node, Rewriter& rewriter) {
   const auto zero = zero_point(node, analysis);
   const auto source = quantizer ? zero_point(*quantizer, analysis) : analysis.constant(*node.input(0));
   if (!zero || !source) return;
-  rewriter.report(node, "{} rules out uint8, so it is quantized to int8", *who_lacks(uint8, rewriter.request)).fix([&] {
+  rewriter.report(node, "{} rules out uint8, so it is quantized to int8", *rewriter.target.who_lacks(uint8)).fix([&] {
     Emitter emit = rewriter.before(node);
     Value* numbers = &emit.constant(lowered_by_128(*source));
     if (quantizer) {
@@ -48,7 +49,10 @@ extern const Rule uint8_quantization{
     .symptom = "Unsupported ONNX data type: UINT8 (2)",
     .remedy = "Quantize to int8, with each zero point 128 lower. That is exact.",
     .phase = Phase::conversions,
-    .wanted = [](const Request& request) { return who_lacks(uint8, request) && !who_lacks(int8, request); },
+    .wanted =
+        [](const Conversions& conversions) {
+          return conversions.target().who_lacks(uint8) && !conversions.target().who_lacks(int8);
+        },
     .ops = {"DequantizeLinear"},
     .on_node = make_signed};
 

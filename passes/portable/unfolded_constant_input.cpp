@@ -1,11 +1,15 @@
 #include "rewrite/rewriter.h"
-#include "rewrite/target.h"
 
 namespace onnxfix {
 namespace {
 
+bool is_needed_at_load_time(Role role) { return role == Role::shape || role == Role::axes || role == Role::bound; }
+
 void fold_operands(Node& node, Rewriter& rewriter) {
-  const size_t first = node.is("ConstantOfShape") || node.is("Range") ? 0 : 1;
+  // Runtimes that want one such operand constant want all but the data so, such as the filler of Pad.
+  const std::vector<Role>& roles = traits_of(node).roles;
+  if (std::ranges::none_of(roles, is_needed_at_load_time)) return;
+  const size_t first = is_needed_at_load_time(roles.front()) ? 0 : 1;
   for (size_t i = first; i < node.inputs().size(); ++i) {
     const Value* input = node.input(i);
     if (!input || !input->producer() || input->producer()->is("Constant")) continue;
@@ -29,34 +33,7 @@ extern const Rule unfolded_constant_input{
     .remedy = "Store its value. What depends on a dynamic dim, a random op or an input with a default stays as it is.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "unfolded-constant-input"); },
-    .ops = {"Clip",
-            "ConstantOfShape",
-            "CumSum",
-            "Expand",
-            "OneHot",
-            "Pad",
-            "Range",
-            "ReduceL1",
-            "ReduceL2",
-            "ReduceLogSum",
-            "ReduceLogSumExp",
-            "ReduceMax",
-            "ReduceMean",
-            "ReduceMin",
-            "ReduceProd",
-            "ReduceSum",
-            "ReduceSumSquare",
-            "Reshape",
-            "Resize",
-            "Slice",
-            "Split",
-            "Squeeze",
-            "Tile",
-            "TopK",
-            "Trilu",
-            "Unsqueeze",
-            "Upsample"},
+    .opt_in = OptIn::by_target,
     .on_node = fold_operands};
 
 }  // namespace onnxfix

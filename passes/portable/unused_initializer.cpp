@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "passes/runtime/support.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -34,10 +34,8 @@ extern const Rule unused_initializer{
     .remedy = "Remove it. The default of an input stays, since the input would become required.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted =
-        [](const Request& request) {
-          return opts_into(request, "unused-initializer") || !unwanted_types(request).empty();
-        },
+    .wanted = [](const Conversions& conversions) { return !conversions.target().lacked_types().empty(); },
+    .opt_in = OptIn::by_target,
     .on_graph = drop_unused};
 
 }  // namespace onnxfix

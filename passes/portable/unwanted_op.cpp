@@ -1,31 +1,31 @@
-#include "passes/lowering/replacement.h"
-#include "passes/runtime/support.h"
-#include "passes/types/retyping.h"
+#include "legalize/replacement.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
 
-bool is_unwanted(const Node& node, const Request& request) {
-  return who_lacks(node.op(), request) && !node.graph().model().find_function(node.op());
+bool is_unwanted(const Node& node, const Conversions& conversions) {
+  return conversions.target().who_lacks(node.op()) && !node.graph().model().find_function(node.op());
 }
 
 /// Whether lowering the node, and its parts in turn, ever gets rid of all unwanted ops. Otherwise, the one that stays.
-std::optional<std::string> unavoidable_op(const Node& node, Analysis& analysis, const Request& request, int depth) {
+std::optional<std::string> unavoidable_op(const Node& node, Analysis& analysis, const Conversions& conversions,
+                                          int depth) {
   constexpr int max_depth = 4;
   const auto lowered = depth < max_depth ? std::optional(lower(node, analysis)) : std::nullopt;
   if (!lowered || !*lowered) return depth == 0 ? std::nullopt : std::optional(format_as(node.op()));
   Analysis inner;
   for (const Node* part : nodes_within((*lowered)->graph().model().graph())) {
-    if (!is_unwanted(*part, request)) continue;
-    if (auto op = unavoidable_op(*part, inner, request, depth + 1)) return op;
+    if (!is_unwanted(*part, conversions)) continue;
+    if (auto op = unavoidable_op(*part, inner, conversions, depth + 1)) return op;
   }
   return std::nullopt;
 }
 
 void lower_unwanted(Node& node, Rewriter& rewriter) {
-  if (!is_unwanted(node, rewriter.request) || rewriter.has_open_error(node)) return;
-  Report report = rewriter.report(node, "{} rules out {}", *who_lacks(node.op(), rewriter.request), node.op());
-  if (const auto op = unavoidable_op(node, rewriter.analysis, rewriter.request, 0)) {
+  if (!is_unwanted(node, rewriter.conversions) || rewriter.has_open_error(node)) return;
+  Report report = rewriter.report(node, "{} rules out {}", *rewriter.target.who_lacks(node.op()), node.op());
+  if (const auto op = unavoidable_op(node, rewriter.analysis, rewriter.conversions, 0)) {
     report.help("it can only be written with {}, which is ruled out too", *op);
   } else {
     fix_by_lowering(report, node, rewriter);
@@ -38,7 +38,7 @@ void drop_imports(Model& model, Rewriter& rewriter) {
     for (const Node& node : graph->nodes()) used.insert(node.op().domain);
   }
   for (const OpsetImport& entry : std::vector(model.opsets.imports)) {
-    const auto who = who_lacks({"*", entry.domain}, rewriter.request);
+    const auto who = rewriter.target.who_lacks(OpName("*", entry.domain));
     if (!who || used.contains(entry.domain)) continue;
     rewriter.report(model, "{} rules out the domain '{}', which no node uses", *who, entry.domain).warning().fix([&] {
       std::erase_if(model.opsets.imports, [&](const OpsetImport& other) { return other.domain == entry.domain; });
@@ -55,7 +55,9 @@ extern const Rule unwanted_op{
     .remedy = "Write it in other standard ops, if onnxfix has a lowering for it.",
     .phase = Phase::conversions,
     .wanted =
-        [](const Request& request) { return !request.without.empty() || !target_in_force(request).lacked_ops.empty(); },
+        [](const Conversions& conversions) {
+          return !conversions.target().lacks.ops.empty() || !conversions.target().ruled_out.ops.empty();
+        },
     .handles_references = true,
     .on_model = drop_imports,
     .on_node = lower_unwanted};

@@ -1,12 +1,17 @@
+// All nodes on the type move to a substitute, and so do the model's inputs and outputs (retype/retyping.h). A wider
+// integer no longer wraps around by itself, so that is spelled out:
+//
+//   y = Add(a, b) on uint8      becomes      y = Mod(Add(a, b), 256) on int32
+
 #include <map>
 #include <ranges>
 
 #include "base/text.h"
-#include "passes/lowering/calls.h"
-#include "passes/lowering/lowering.h"
-#include "passes/lowering/sketch.h"
-#include "passes/runtime/support.h"
-#include "passes/types/retyping.h"
+#include "legalize/lowering.h"
+#include "legalize/sketch.h"
+#include "retype/retyping.h"
+#include "rewrite/calls.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -26,14 +31,14 @@ class Removal {
   void run() {
     if (inline_calls_with(type_, rewriter_)) return;
     const auto substitute = substitutes.find(type_);
-    const bool has_substitute = substitute != substitutes.end() && !who_lacks(substitute->second, rewriter_.request);
+    const bool has_substitute = substitute != substitutes.end() && !rewriter_.target.who_lacks(substitute->second);
     if (has_substitute && (!constants_fit(substitute->second) || retype(substitute->second))) return;
     // The standard fixes int64 for shapes and for some indices.
     if (type_ != int64 || !has_substitute) report_rest();
   }
 
  private:
-  bool has_type(const Value* value) const { return value && contains_element(analysis_.type(*value), type_); }
+  bool has_type(const Value* value) const { return value && analysis_.type(*value).has_element(type_); }
 
   /// All nodes but those that only carry shapes to where the standard wants int64.
   std::vector<Node*> chosen_nodes() const {
@@ -60,7 +65,7 @@ class Removal {
     for (Node* node : chosen_nodes()) {
       for (size_t i = 0; i < node->inputs().size(); ++i) {
         // A bound that is out of range means "no bound" in any type.
-        const bool saturates = i > 0 && (node->is("Slice") || node->is("Clip"));
+        const bool saturates = role_of({node, i}) == Role::bound;
         const auto constant =
             has_type(node->input(i)) && !saturates ? analysis_.constant(*node->input(i)) : std::nullopt;
         if (!constant || survives(*constant, substitute)) continue;
@@ -76,11 +81,7 @@ class Removal {
   bool may_wrap(const Node& node) const {
     if (!has_type(node.output()) || !node.input(0)) return false;
     if (node.is("Cast") || node.is("CastLike")) return !holds_all(type_, analysis_.element(*node.input(0)));
-    return std::ranges::contains(
-        std::initializer_list<std::string_view>{"Abs", "Add", "BitwiseNot", "CumSum", "Div", "Einsum", "Gemm", "MatMul",
-                                                "Mul", "Neg", "Pow", "ReduceProd", "ReduceSum", "ReduceSumSquare",
-                                                "Sub"},
-        node.op().type);
+    return has_trait(node, Trait::wraps);
   }
 
   /// The node in the wider type, with the wrap-around that it had spelled out.
@@ -126,7 +127,6 @@ class Removal {
     }
     Report report = rewriter_.report(rewriter_.model, "{} rules out {}, so it becomes {}{}", who_, type_, substitute,
                                      interface.empty() ? "" : ", also in " + quoted_list(interface));
-    if (!interface.empty()) report.changes_interface();
     report.fix([&] {
       for (const auto& [node, parts] : wraps) {
         parts.replace(*node, rewriter_);
@@ -144,7 +144,7 @@ class Removal {
     for (const Node* node : chosen_nodes()) {
       const Schema* schema = find_schema(*node);
       const auto is_fixed = [&](const Parameter* formal, const Value* value) {
-        return has_type(value) && (!formal || !formal->allows(substitute) || node->op().type.contains("uantize"));
+        return has_type(value) && (!formal || !formal->allows(substitute) || has_trait(*node, Trait::quantized));
       };
       bool blocks = false;
       for (size_t i = 0; i < std::max(node->inputs().size(), node->outputs().size()); ++i) {
@@ -181,9 +181,9 @@ class Removal {
 };
 
 void remove_types(Model& model, Rewriter& rewriter) {
-  for (const DataType type : unwanted_types(rewriter.request)) {
+  for (const DataType type : rewriter.target.lacked_types()) {
     rewriter.analysis.refresh(model);
-    Removal(rewriter, type, *who_lacks(type, rewriter.request)).run();
+    Removal(rewriter, type, *rewriter.target.who_lacks(type)).run();
   }
 }
 
@@ -201,7 +201,7 @@ extern const Rule unwanted_type{
         "integers still wrap around. Shapes and the other operands that the standard fixes as int64 stay so.",
     .phase = Phase::conversions,
     .meaning = Meaning::converted,
-    .wanted = [](const Request& request) { return !unwanted_types(request).empty(); },
+    .wanted = [](const Conversions& conversions) { return !conversions.target().lacked_types().empty(); },
     .on_model = remove_types};
 
 }  // namespace onnxfix

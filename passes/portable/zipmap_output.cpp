@@ -1,7 +1,7 @@
-#include <fmt/ranges.h>
 
+#include "base/json.h"
 #include "io/wire.h"
-#include "passes/runtime/support.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -25,16 +25,7 @@ std::optional<std::vector<Value*>> returned_copies(Value& value) {
 std::string labels_of(const Node& node) {
   if (!node.attributes().has("classlabels_strings"))
     return to_string(node.attributes().get<Ints>("classlabels_int64s"));
-  Strings quoted;
-  for (const std::string& label : node.attributes().get<Strings>("classlabels_strings")) {
-    std::string& text = quoted.emplace_back("\"");
-    for (const unsigned char byte : label) {
-      text += byte < ' ' || byte == '"' || byte == '\\' ? fmt::format("\\u{:04x}", byte)
-                                                        : std::string(1, static_cast<char>(byte));
-    }
-    text += '"';
-  }
-  return fmt::format("[{}]", fmt::join(quoted, ","));
+  return json_list(node.attributes().get<Strings>("classlabels_strings"));
 }
 
 void add_metadata(Model& model, const std::string& key, const std::string& value) {
@@ -48,20 +39,21 @@ void return_tensor(Node& node, Rewriter& rewriter) {
   if (!copies) return;
   const std::string labels = labels_of(node);
   const Type type = rewriter.analysis.type(*node.input(0));
-  rewriter.report(node, "'{}' is now {}, with a column for each class", node.output()->name, type)
-      .changes_interface()
-      .fix([&] {
-        node.set_op("Identity");
-        node.set_attributes({});
-        for (Value* copy : *copies) {
-          rewriter.supply(*copy);
-          copy->annotation.reset();
-          for (const Use& use : copy->uses()) {
-            if (use.is_graph_output()) use.node->graph().output_annotation(use.index).type = type;
-          }
-          if (copy->is_output()) add_metadata(rewriter.model, copy->name + ".labels", labels);
-        }
-      });
+  rewriter.report(node, "'{}' is now {}, with a column for each class", node.output()->name, type).fix([&] {
+    node.set_op("Identity");
+    node.set_attributes({});
+    for (Value* copy : *copies) {
+      rewriter.supply(*copy);
+      copy->annotation.reset();
+      for (const Use& use : copy->uses()) {
+        if (use.is_graph_output()) use.node->graph().output_annotation(use.index).type = type;
+      }
+      if (!copy->is_output()) continue;
+      rewriter.change_output(copy->name, PortChange::Kind::type);
+      rewriter.change_output(copy->name, PortChange::Kind::shape);
+      add_metadata(rewriter.model, copy->name + ".labels", labels);
+    }
+  });
 }
 
 }  // namespace
@@ -76,7 +68,7 @@ extern const Rule zipmap_output{
         "in the order of its columns, as JSON.",
     .phase = Phase::conversions,
     .meaning = Meaning::supplied,
-    .wanted = [](const Request& request) { return who_lacks(zip_map, request).has_value(); },
+    .wanted = [](const Conversions& conversions) { return conversions.target().who_lacks(zip_map).has_value(); },
     .ops = {"ai.onnx.ml.ZipMap"},
     .on_node = return_tensor};
 

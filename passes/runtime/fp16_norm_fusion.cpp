@@ -1,4 +1,5 @@
-#include "passes/runtime/support.h"
+
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -41,7 +42,7 @@ void square_by_product(Graph& graph, Rewriter& rewriter) {
   if (readers < 2) return;
   for (Node* pow : squares) {
     rewriter.report(*pow, "onnxruntime fails to fuse a normalization whose float16 exponent is shared")
-        .severity(severity_for_target(rewriter.request))
+        .severity_by_target()
         .fix([&] { rewriter.replace(*pow, {rewriter.before(*pow)("Mul", {pow->input(0), pow->input(0)})}); });
   }
 }
@@ -59,7 +60,7 @@ extern const Rule fp16_norm_fusion{
     .remedy = "Write Mul(x, x).",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "fp16-norm-fusion"); },
+    .opt_in = OptIn::by_target,
     .on_graph = square_by_product};
 
 }  // namespace onnxfix

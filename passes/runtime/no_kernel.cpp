@@ -1,8 +1,7 @@
-#include "passes/lowering/calls.h"
-#include "passes/runtime/detour.h"
-#include "passes/runtime/expansion.h"
-#include "passes/runtime/support.h"
-#include "passes/types/retyping.h"
+#include "legalize/support.h"
+#include "legalize/workaround.h"
+#include "rewrite/calls.h"
+#include "rewrite/expansion.h"
 
 namespace onnxfix {
 namespace {
@@ -10,21 +9,21 @@ namespace {
 void go_around(Node& node, Rewriter& rewriter) {
   const auto gap = kernel_gap(node, rewriter);
   if (!gap) return;
-  const Request& request = rewriter.request;
-  Report report = rewriter.report(node, "{} has no kernel for {}", target_in_force(request).name, *gap);
-  report.severity(severity_for_target(request));
+  const Conversions& conversions = rewriter.conversions;
+  Report report = rewriter.report(node, "{} has no kernel for {}", conversions.target().name, *gap);
+  report.severity_by_target();
   if (rewriter.model.find_function(node.op())) {
     // Once its body stands here, with this call's types, it gets findings of its own.
     if (can_inline(node) &&
-        (names_target(request) || has_detours(expansion(node, rewriter.analysis)->graph(), request))) {
+        (conversions.target().is_named || has_workarounds(expansion(node, rewriter.analysis)->graph(), conversions))) {
       report.fix([&] { inline_call(node, rewriter); });
       return;
     }
-  } else if (const auto detour = find_detour(node, rewriter.analysis, request)) {
-    report.fix([&] { detour->replace(node, rewriter); });
+  } else if (const auto workaround = find_workaround(node, rewriter.analysis, conversions)) {
+    report.fix([&] { workaround->replace(node, rewriter); });
     return;
   }
-  if (names_target(request)) {
+  if (conversions.target().is_named) {
     report.help("onnxfix knows no way around it; export the model with another op or type there");
   } else {
     report.help("no exact rewrite exists; --target onnxruntime also tries float32 and other opsets");

@@ -1,13 +1,12 @@
-#include "passes/opset/opset_change.h"
-#include "passes/runtime/detour.h"
-#include "passes/runtime/support.h"
-#include "passes/types/retyping.h"
+#include "legalize/opset_change.h"
+#include "legalize/support.h"
+#include "legalize/workaround.h"
 
 namespace onnxfix {
 namespace {
 
 void move_model(Model& model, Rewriter& rewriter) {
-  const Target& target = target_in_force(rewriter.request);
+  const Target& target = rewriter.target;
   const auto current = model.opset();
   const auto range = target.opset_range();
   if (!target.kernels || !current || !range || !range->contains(*current)) return;
@@ -15,7 +14,7 @@ void move_model(Model& model, Rewriter& rewriter) {
   std::erase_if(nodes, [](const Node* node) { return !canonical_domain(node->op().domain).empty(); });
   std::vector<Node*> stuck;
   std::ranges::copy_if(nodes, std::back_inserter(stuck), [&](const Node* node) {
-    return kernel_gap(*node, rewriter) && !find_detour(*node, rewriter.analysis, rewriter.request);
+    return kernel_gap(*node, rewriter) && !find_workaround(*node, rewriter.analysis, rewriter.conversions);
   });
   if (stuck.empty()) return;
 
@@ -51,7 +50,7 @@ extern const Rule no_kernel_at_opset{
     .remedy = "With --target, and unless --opset is given, convert the model to the nearest opset that has it.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return names_target(request) && !request.opset; },
+    .wanted = [](const Conversions& conversions) { return conversions.target().is_named && !conversions.opset; },
     .on_model = move_model};
 
 }  // namespace onnxfix

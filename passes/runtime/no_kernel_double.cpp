@@ -1,6 +1,6 @@
-#include "passes/lowering/sketch.h"
-#include "passes/runtime/detour.h"
-#include "passes/runtime/support.h"
+#include "legalize/sketch.h"
+#include "legalize/support.h"
+#include "legalize/workaround.h"
 
 namespace onnxfix {
 namespace {
@@ -13,19 +13,13 @@ void narrow(Node& node, Rewriter& rewriter) {
   const auto gap = types.empty() ? std::nullopt : kernel_gap(node, rewriter);
   if (!gap) return;
   const auto narrowed = redraw(node, rewriter.analysis, [&](Sketch& s) { return with_types(s, types); });
-  const bool runs = narrowed && has_detours(narrowed->graph(), rewriter.request);
+  const bool runs = narrowed && has_workarounds(narrowed->graph(), rewriter.conversions);
   // An op that isn't standard is taken apart first, and its parts come back here.
   const auto replacement = runs ? narrowed : lower(node, rewriter.analysis);
   if (!replacement || (!runs && newest_opset(node.op().domain))) return;
   rewriter
-      .report(node, "{} has no kernel for {}; it is computed in float32, to about 7 digits",
-              target_in_force(rewriter.request).name, *gap)
+      .report(node, "{} has no kernel for {}; it is computed in float32, to about 7 digits", rewriter.target.name, *gap)
       .fix([&] { replacement->replace(node, rewriter); });
-}
-
-bool is_wanted(const Request& request) {
-  constexpr std::string_view name = "no-kernel-double";
-  return names_target(request) ? opts_into(request, name) : std::ranges::contains(request.select, name);
 }
 
 }  // namespace
@@ -41,7 +35,7 @@ extern const Rule no_kernel_double{
     .phase = Phase::conversions,
     .severity = Severity::warning,
     .meaning = Meaning::converted,
-    .wanted = is_wanted,
+    .opt_in = OptIn::by_named_target,
     .on_node = narrow};
 
 }  // namespace onnxfix

@@ -1,4 +1,4 @@
-#include "passes/runtime/support.h"
+#include "legalize/support.h"
 
 namespace onnxfix {
 namespace {
@@ -7,16 +7,16 @@ using enum DataType;
 
 void cast_indices(Node& node, Rewriter& rewriter) {
   if (node.inputs().size() != 3 || std::ranges::contains(node.inputs(), nullptr) || !kernel_gap(node, rewriter)) return;
-  if (who_lacks(int64, rewriter.request)) return;
+  if (rewriter.target.who_lacks(int64)) return;
   const auto type = [&](size_t index) { return rewriter.analysis.element(*node.input(index)); };
-  const Target& target = target_in_force(rewriter.request);
+  const Target& target = rewriter.target;
   if ((type(0) == int64 && type(1) == int64) ||
       !target.kernels->has("OneHot", *node.opset(), {{{"T1", int64}, {"T2", int64}}}))
     return;
   rewriter
       .report(node, "{} has no OneHot for {} indices with {} depth and {} values", target.name, type(0), type(1),
               type(2))
-      .severity(severity_for_target(rewriter.request))
+      .severity_by_target()
       .fix([&] {
         Emitter emit = rewriter.before(node);
         for (const size_t index : {0, 1}) node.set_input(index, &emit.cast(*node.input(index), int64));

@@ -1,9 +1,9 @@
 #include <limits>
 
-#include "passes/lowering/lowering.h"
-#include "passes/lowering/pool_window.h"
-#include "passes/lowering/shorthand.h"
-#include "passes/runtime/support.h"
+#include "legalize/lowering.h"
+#include "legalize/pool_window.h"
+#include "legalize/shorthand.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -49,9 +49,9 @@ void move_pads_out(Node& node, Rewriter& rewriter) {
   for (size_t i = 0; i < pads.size() && pads.size() == 2 * kernel.size(); ++i)
     too_wide |= pads[i] >= kernel[i % kernel.size()];
   if (!too_wide || node.attributes().get<std::string>("auto_pad", "NOTSET") != "NOTSET") return;
-  Report report = rewriter.report(node, "{} takes no pads {} with a kernel of {}",
-                                  target_in_force(rewriter.request).name, to_string(pads), to_string(kernel));
-  report.severity(severity_for_target(rewriter.request));
+  Report report = rewriter.report(node, "{} takes no pads {} with a kernel of {}", rewriter.target.name,
+                                  to_string(pads), to_string(kernel));
+  report.severity_by_target();
   if (const auto lowered = redraw(node, rewriter.analysis, pad_first)) {
     report.fix([&] { lowered->replace(node, rewriter); });
   } else {
@@ -67,7 +67,7 @@ extern const Rule pad_not_below_kernel{
     .symptom = "Pad should be smaller than kernel.",
     .remedy = "Pad the input instead: with -inf for MaxPool, and with zeros for the others.",
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "pad-not-below-kernel"); },
+    .opt_in = OptIn::by_target,
     .ops = {"AveragePool", "LpPool", "MaxPool"},
     .on_node = move_pads_out};
 

@@ -1,6 +1,6 @@
-#include "passes/lowering/lowering.h"
-#include "passes/lowering/shorthand.h"
-#include "passes/runtime/support.h"
+#include "legalize/lowering.h"
+#include "legalize/shorthand.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -20,9 +20,8 @@ void transpose_around(Node& node, Rewriter& rewriter) {
     }
     return results;
   });
-  Report report =
-      rewriter.report(node, "{} has no {} with layout=1", target_in_force(rewriter.request).name, node.op());
-  report.severity(severity_for_target(rewriter.request));
+  Report report = rewriter.report(node, "{} has no {} with layout=1", rewriter.target.name, node.op());
+  report.severity_by_target();
   if (lowered) report.fix([&] { lowered->replace(node, rewriter); });
 }
 
@@ -35,7 +34,7 @@ extern const Rule rnn_batch_first{
     .remedy = "Transpose its inputs and outputs.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "rnn-batch-first"); },
+    .opt_in = OptIn::by_target,
     .ops = {"GRU", "LSTM", "RNN"},
     .on_node = transpose_around};
 

@@ -1,6 +1,12 @@
-#include "passes/lowering/lowering.h"
-#include "passes/lowering/shorthand.h"
-#include "passes/runtime/support.h"
+// SAME padding only says how much to pad, so the same can be said with `pads`. With a stride of 1:
+//
+//   Conv<auto_pad = "SAME_UPPER", kernel_shape = [3], dilations = [2]>      becomes      Conv<pads = [2, 2], ...>
+//
+// With a larger stride the pads depend on the input's size, and may have to be computed at run time.
+
+#include "legalize/lowering.h"
+#include "legalize/shorthand.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -65,9 +71,9 @@ void spell_out_pads(Node& node, Rewriter& rewriter) {
   const bool is_dilated = std::ranges::any_of(dilations, [](int64_t dilation) { return dilation > 1; });
   if (!is_dilated || !node.input(0) || !node.attributes().get<std::string>("auto_pad", "").starts_with("SAME")) return;
   const SamePadding same(node, rewriter.analysis);
-  Report report = rewriter.report(node, "{} has no SAME padding with dilations {}",
-                                  target_in_force(rewriter.request).name, to_string(dilations));
-  report.severity(severity_for_target(rewriter.request));
+  Report report =
+      rewriter.report(node, "{} has no SAME padding with dilations {}", rewriter.target.name, to_string(dilations));
+  report.severity_by_target();
   if (const auto pads = same.pads(rewriter.analysis.type(*node.input(0)))) {
     report.fix([&] {
       node.erase_attribute("auto_pad");
@@ -92,7 +98,7 @@ extern const Rule same_pad_dilation{
         "Write out the pads for the dilated kernel. With a stride above 1 on an axis of unknown size, work them out "
         "from the shape at run time.",
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "same-pad-dilation"); },
+    .opt_in = OptIn::by_target,
     .ops = {"Conv", "ConvInteger", "QLinearConv", "com.microsoft.FusedConv"},
     .on_node = spell_out_pads};
 

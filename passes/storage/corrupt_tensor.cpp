@@ -1,4 +1,4 @@
-#include "passes/storage/stored_tensor.h"
+#include "rewrite/stored_tensor.h"
 
 namespace onnxfix {
 namespace {

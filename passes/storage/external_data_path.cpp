@@ -1,6 +1,12 @@
+// A model names its data file by a path that was right on the exporter's machine:
+//
+//   location = "/tmp/export/weights.bin"      becomes      location = "weights.bin"
+//
+// The file of that name beside the model is tried first, and then those that are named after the model.
+
 #include "io/data_names.h"
 #include "io/external_data.h"
-#include "passes/storage/stored_tensor.h"
+#include "rewrite/stored_tensor.h"
 
 namespace onnxfix {
 namespace {

@@ -1,44 +1,17 @@
 #include <array>
 
 #include "base/text.h"
-#include "passes/storage/stored_tensor.h"
+#include "rewrite/stored_tensor.h"
 
 namespace onnxfix {
 namespace {
-
-/// Shape inference reads the content of these ops' operands, from the given one on.
-constexpr auto shape_operands = std::to_array<std::pair<std::string_view, size_t>>({{"AffineGrid", 1},
-                                                                                    {"BlackmanWindow", 0},
-                                                                                    {"CenterCropPad", 1},
-                                                                                    {"Col2Im", 1},
-                                                                                    {"ConstantOfShape", 0},
-                                                                                    {"DFT", 1},
-                                                                                    {"Expand", 1},
-                                                                                    {"HammingWindow", 0},
-                                                                                    {"HannWindow", 0},
-                                                                                    {"MelWeightMatrix", 0},
-                                                                                    {"OneHot", 0},
-                                                                                    {"Pad", 1},
-                                                                                    {"Range", 0},
-                                                                                    {"Reshape", 1},
-                                                                                    {"Resize", 1},
-                                                                                    {"STFT", 1},
-                                                                                    {"Slice", 1},
-                                                                                    {"Split", 1},
-                                                                                    {"SplitToSequence", 1},
-                                                                                    {"Squeeze", 1},
-                                                                                    {"Tile", 1},
-                                                                                    {"TopK", 1},
-                                                                                    {"Unsqueeze", 1},
-                                                                                    {"Upsample", 1}});
 
 bool is_read_for_a_shape(const Use& use) {
   const Node& reader = *use.node;
   // A function may pass it on to any op.
   if (reader.graph().model().find_function(reader.op())) return true;
-  if (reader.op().type.starts_with("Reduce")) return use.index == 1;
-  return std::ranges::any_of(shape_operands,
-                             [&](const auto& op) { return reader.is(op.first) && use.index >= op.second; });
+  // libonnx also looks at the indices of OneHot, to see whether any is negative.
+  return traits_of(reader).decides_shape(use.index) || reader.is("OneHot");
 }
 
 bool is_needed_inside(const StoredTensor& tensor) {

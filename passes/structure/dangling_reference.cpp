@@ -1,5 +1,14 @@
+// A value was renamed where it is defined, but not where it is read:
+//
+//   encoder/h = Relu(x)             encoder/h = Relu(x)
+//   y = Neg(h)               ->     y = Neg(encoder/h)
+//
+// The candidates are the values that would make no cycle and have a fitting type. A related name, and being unread,
+// narrow them down.
+
+#include "analysis/claims.h"
 #include "base/text.h"
-#include "passes/annotations/claims.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {

@@ -1,7 +1,7 @@
 // The reader has bound each use to the latest definition before it, so only the labels are wrong.
 
 #include "base/flat_map.h"
-#include "passes/structure/renaming.h"
+#include "renaming.h"
 
 namespace onnxfix {
 namespace {
@@ -27,6 +27,9 @@ void merge_inputs(const Values& inputs, Rewriter& rewriter) {
   Report report = rewriter.report(last, "the input '{}' is listed {} times{}", last.name, inputs.size(),
                                   alike ? "" : ", with different types; its readers get the last");
   report.safety(alike ? Safety::safe : Safety::unsafe).fix([&] {
+    if (!alike) {
+      for (const auto kind : {PortChange::Kind::type, PortChange::Kind::shape}) rewriter.change_input(last.name, kind);
+    }
     Values listed(std::from_range, last.graph().inputs());
     // It keeps the place of the first.
     bool seen = false;
@@ -63,12 +66,12 @@ void rename_repeats(const Values& values, Rewriter& rewriter) {
                                 return use.node == &last.graph().sink();
                               });
   Report report = rewriter.report(last, "'{}' is defined {} times", last.name, values.size());
-  if (renames_output)
-    report.unsafe().changes_interface().help("it is both an input and an output, so one needs a new name");
+  if (renames_output) report.unsafe().help("it is both an input and an output, so one needs a new name");
   report.fix([&] {
     for (Value* value : values) {
       if (value != keeper) rename_apart(*value, rewriter, value == &last);
     }
+    if (renames_output) rewriter.change_output(keeper->name, PortChange::Kind::renamed, last.name);
   });
 }
 

@@ -1,4 +1,4 @@
-#include "passes/structure/renaming.h"
+#include "renaming.h"
 
 #include "io/fields.h"
 #include "io/wire.h"

@@ -1,5 +1,4 @@
-#include "passes/structure/renaming.h"
-#include "rewrite/target.h"
+#include "renaming.h"
 
 namespace onnxfix {
 namespace {
@@ -23,7 +22,7 @@ extern const Rule shadowing_input{
     .remedy = "Rename the inner value. Only for a target that needs it, or with --select.",
     .phase = Phase::names,
     .severity = Severity::warning,
-    .wanted = [](const Request& request) { return opts_into(request, "shadowing-input"); },
+    .opt_in = OptIn::by_target,
     .on_model = rename_inner_inputs};
 
 }  // namespace onnxfix

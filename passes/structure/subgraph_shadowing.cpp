@@ -1,4 +1,4 @@
-#include "passes/structure/renaming.h"
+#include "renaming.h"
 
 namespace onnxfix {
 namespace {

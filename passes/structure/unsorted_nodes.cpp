@@ -1,4 +1,4 @@
-#include "passes/structure/components.h"
+#include "ir/components.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {

@@ -1,5 +1,5 @@
 
-#include "passes/types/operand_types.h"
+#include "retype/operand_types.h"
 
 namespace onnxfix {
 namespace {
@@ -30,19 +30,16 @@ void select_by_mask(Node& node, Rewriter& rewriter) {
 void replace_arithmetic(Node& node, Rewriter& rewriter) {
   for (const OperandGroup& group : faulty_groups(node, rewriter.analysis)) {
     if (group.is_mixed() || !group.has(boolean)) continue;
-    if (is_any_of(node, {"Add", "Max"})) return use_logic(node, "Or", rewriter);
-    if (is_any_of(node, {"Mul", "Min"})) return use_logic(node, "And", rewriter);
+    if (node.is_any_of({"Add", "Max"})) return use_logic(node, "Or", rewriter);
+    if (node.is_any_of({"Mul", "Min"})) return use_logic(node, "And", rewriter);
     if (node.is("Gather")) return select_by_mask(node, rewriter);
-    if (is_any_of(node, {"CumSum", "ReduceSum", "ReduceProd"}) && group.inputs[0] == 0) {
+    if (node.is_any_of({"CumSum", "ReduceSum", "ReduceProd"}) && group.inputs[0] == 0) {
       rewriter.report(node, "{} on booleans counts in int64", node.op()).fix([&] {
         cast_group(node, group, int64, rewriter);
       });
       return;
     }
-    // These only compare or move their elements.
-    if (is_any_of(node, {"Greater", "GreaterOrEqual", "Less", "LessOrEqual", "ArgMax", "ArgMin", "ReduceMax",
-                         "ReduceMin", "TopK", "Pad", "Abs"}) &&
-        group.inputs[0] == 0) {
+    if ((traits_of(node).only_selects() || node.is("Abs")) && group.inputs[0] == 0) {
       const DataType wide = group.parameter->allows(int32) ? int32 : float32;
       rewriter.report(node, "{} doesn't take booleans, and is computed in {}", node.op(), wide).fix([&] {
         cast_group(node, group, wide, rewriter);

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "ir/cast.h"
-#include "passes/types/operand_types.h"
+#include "retype/operand_types.h"
 
 namespace onnxfix {
 namespace {
@@ -21,7 +21,7 @@ double unrounded(double scale) {
 /// A scale that float16 has rounded can give another output size than the source's.
 bool restore_scales(Node& node, size_t index, Rewriter& rewriter) {
   const auto scales = rewriter.analysis.constant(*node.input(index));
-  if (!is_any_of(node, {"Resize", "Upsample"}) || !scales || scales->type() != float16) return false;
+  if (!node.is_any_of({"Resize", "Upsample"}) || !scales || scales->type() != float16) return false;
   std::vector<double> meant = scales->doubles();
   std::ranges::transform(meant, meant.begin(), unrounded);
   if (meant == scales->doubles()) return false;
@@ -46,7 +46,7 @@ void cast_fixed_inputs(Node& node, Rewriter& rewriter) {
     Report report =
         rewriter.report(node, "the '{}' of {} must be {}, not {}", group.parameter->name, node.op(), *type, given);
     const auto expected = node.output() ? expected_type(*node.output(), rewriter.analysis) : std::nullopt;
-    if (is_any_of(node, {"And", "Or", "Xor", "Not"}) && bit_width(given) > 8 && expected == given) {
+    if (node.is_any_of({"And", "Or", "Xor", "Not"}) && bit_width(given) > 8 && expected == given) {
       report.unsafe().help("its result is used as {}, so the source may have meant the bitwise op", given);
     }
     report.fix([&] { cast_group(node, group, *type, rewriter); });

@@ -1,5 +1,5 @@
-#include "passes/types/operand_types.h"
-#include "passes/types/retyping.h"
+#include "retype/operand_types.h"
+#include "retype/retyping.h"
 
 namespace onnxfix {
 namespace {

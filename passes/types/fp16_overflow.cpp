@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "ir/cast.h"
-#include "passes/types/half_precision.h"
-#include "passes/types/operand_types.h"
-#include "passes/types/retyping.h"
+#include "retype/half_precision.h"
+#include "retype/retyping.h"
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
@@ -15,7 +15,7 @@ void clamp_infinite_factor(Node& node, size_t index, Rewriter& rewriter) {
   const auto is_infinite = [](double number) { return std::isinf(number); };
   if (!factor || factor->size() != 1 || !is_infinite(factor->only_double())) return;
   const Node* other = node.input(1 - index)->producer();
-  const bool is_mask = other && is_any_of(*other, {"Sub", "Cast"});
+  const bool is_mask = other && other->is_any_of({"Sub", "Cast"});
   rewriter.report(node, "it multiplies by an infinite float16, which makes NaN of every 0")
       .severity(is_mask ? Severity::error : Severity::warning)
       .help("a mask constant such as -1e9 has probably overflowed")
@@ -30,10 +30,10 @@ std::vector<Node*> norm_statistics(Node& square) {
   constexpr size_t longest = 16;
   std::vector<Node*> nodes{&square};
   for (size_t next = 0; next < nodes.size() && next < longest; ++next) {
-    const bool ends = next > 0 && is_any_of(*nodes[next], {"Div", "Mul"});
+    const bool ends = next > 0 && nodes[next]->is_any_of({"Div", "Mul"});
     if (ends || !nodes[next]->output()) continue;
     for (const Use& use : nodes[next]->output()->uses()) {
-      const bool belongs = is_any_of(*use.node, {"ReduceMean", "ReduceSum", "Add", "Sqrt", "Reciprocal", "Div", "Mul"});
+      const bool belongs = use.node->is_any_of({"ReduceMean", "ReduceSum", "Add", "Sqrt", "Reciprocal", "Div", "Mul"});
       if (belongs && !std::ranges::contains(nodes, use.node)) nodes.push_back(use.node);
     }
   }
@@ -48,8 +48,8 @@ void find_overflow(Node& node, Rewriter& rewriter) {
     return;
   }
   // Most such models are sound, so this is looked at only on demand.
-  const Request& request = rewriter.request;
-  if (!request.has_evidence && !request.unsafe && !std::ranges::contains(request.select, "fp16-overflow")) return;
+  const Selection& selection = rewriter.selection;
+  if (!selection.has_evidence && !selection.unsafe && !selection.selects("fp16-overflow")) return;
   Retyping retyping(rewriter, float16, float32, norm_statistics(node));
   if (retyping.empty()) return;
   rewriter.report(node, "it sums squares in float16, which overflows for values above 255")

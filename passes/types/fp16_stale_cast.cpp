@@ -1,4 +1,4 @@
-#include "passes/types/operand_types.h"
+#include "retype/operand_types.h"
 
 namespace onnxfix {
 namespace {

@@ -1,5 +1,4 @@
-#include "passes/types/operand_types.h"
-#include "passes/types/retyping.h"
+#include "retype/operand_types.h"
 
 namespace onnxfix {
 namespace {

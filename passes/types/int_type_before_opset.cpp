@@ -1,6 +1,6 @@
 #include <array>
 
-#include "passes/types/operand_types.h"
+#include "type_fixes.h"
 
 namespace onnxfix {
 namespace {
@@ -11,19 +11,19 @@ void allow_integers(Node& node, Rewriter& rewriter) {
   for (const OperandGroup& group : faulty_groups(node, rewriter.analysis)) {
     const DataType type = group.types.front();
     if (group.is_mixed() || group.fixed_type() || !is_integer(type)) continue;
-    if (is_any_of(node, {"Floor", "Ceil", "Round"})) {
+    if (node.is_any_of({"Floor", "Ceil", "Round"})) {
       rewriter.report(node, "{} doesn't take {}, and would change nothing", node.op(), type).fix([&] {
         rewriter.replace(node, {node.input(0)});
       });
       return;
     }
     // Casting the result back wraps it as the narrow op would have.
-    const bool widens_exactly = is_any_of(node, {"Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less"});
+    const bool widens_exactly = node.is_any_of({"Add", "Sub", "Mul", "Div", "Equal", "Greater", "Less"});
     if (widens_exactly && compute_in_wider_type(node, group, std::array{int32, int64}, rewriter)) return;
     if (upgrade_for_types(node, type, rewriter)) return;
-    if (is_any_of(node,
-                  {"Sqrt", "Reciprocal", "Exp",  "Log",   "Sin",   "Cos",   "Tan",     "Asin", "Acos",  "Atan",
-                   "Sinh", "Cosh",       "Tanh", "Asinh", "Acosh", "Atanh", "Sigmoid", "Erf",  "IsNaN", "IsInf"})) {
+    if (node.is_any_of({"Sqrt",  "Reciprocal", "Exp",     "Log",  "Sin",   "Cos",  "Tan",
+                        "Asin",  "Acos",       "Atan",    "Sinh", "Cosh",  "Tanh", "Asinh",
+                        "Acosh", "Atanh",      "Sigmoid", "Erf",  "IsNaN", "IsInf"})) {
       rewriter.report(node, "{} takes only floats, so {} is promoted to float", node.op(), type).fix([&] {
         cast_group(node, group, float32, rewriter);
       });

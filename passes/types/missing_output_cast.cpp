@@ -1,5 +1,5 @@
-#include "passes/types/operand_types.h"
-#include "passes/types/retyping.h"
+
+#include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/ranges.h>
 
-#include "passes/lowering/calls.h"
-#include "passes/types/operand_types.h"
-#include "passes/types/retyping.h"
+#include "retype/operand_types.h"
+#include "retype/retyping.h"
+#include "rewrite/calls.h"
 
 namespace onnxfix {
 namespace {
@@ -14,7 +14,7 @@ int category(DataType type) { return is_float(type) ? 2 : is_integer(type) ? 1 :
 /// As PyTorch promotes: a constant scalar counts only if the tensors can't hold it.
 std::optional<DataType> common_type(const Node& node, const OperandGroup& group, Analysis& analysis) {
   // What is put into a tensor, or only describes it, takes that tensor's type.
-  const bool first_leads = is_any_of(node, {"Pad", "Scatter", "ScatterElements", "ScatterND", "DequantizeLinear"});
+  const bool first_leads = node.is_any_of({"Pad", "Scatter", "ScatterElements", "ScatterND", "DequantizeLinear"});
   std::optional<DataType> common = boolean;
   std::vector<Tensor> weak;
   for (size_t i = 0; i < group.inputs.size() && common; ++i) {

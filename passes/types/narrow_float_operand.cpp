@@ -1,6 +1,6 @@
 #include <array>
 
-#include "passes/types/operand_types.h"
+#include "type_fixes.h"
 
 namespace onnxfix {
 namespace {

@@ -6,53 +6,21 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
+from onnxfix._options import Options
 from onnxfix._program import program_path
 from onnxfix._report import ModelError, Report, UsageError
 
 if TYPE_CHECKING:
-    from typing import TypeAlias, Unpack
+    from typing import Unpack
 
     from onnx import ModelProto
 
-    File: TypeAlias = str | os.PathLike[str]
-
-
-class Options(TypedDict, total=False):
-    """The command line's options, with underscores. Each function takes those of its command."""
-
-    select: Sequence[str]
-    skip: Sequence[str]
-    unsafe: bool
-    partial: bool
-    fail_on: str
-    opset: int
-    ir_version: int
-    target: File
-    without: Sequence[str]
-    precision: str
-    set_dim: Mapping[str, int]
-    set_shape: Mapping[str, Sequence[int | str]]
-    add_output: Sequence[str]
-    external_data: bool
-    embed_data: bool
-    test_data: File
-    input: Mapping[str, File | float | Sequence[float]]
-    test_dim: Mapping[str, int]
-    seed: int
-    rtol: float
-    atol: float
-    no_verify: bool
-    allow_unverified: bool
-    report: File | Sequence[File]
-    config: File
-    jobs: int
-    timeout: float
-    max_memory: int | str
+    from onnxfix._options import File
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 import onnx
 import pytest
-from program import ROOT, call, model_from, onnxfix
+from program import ROOT, call, model_from, model_from, onnxfix
 
 HEALTHY = "g (float[n,4] x) => (float[n,4] y) { y = Relu(x) }"
 HAZARD = "g (float[n,4] x, float[1] w) => (float[n,4] y) <float[1] w = {2}> { y = Mul(x, w) }"
@@ -50,6 +50,15 @@ def test_check_takes_conversion_options(tmp_path):
 def test_check_runs_nothing():
     (finding,) = onnxfix("check", ROOT / "testdata/missing-output-type/rank_from_a_run.onnxtxt").report["findings"]
     assert "a repair runs the model" in finding["help"]
+
+
+def test_check_does_not_run_the_model_for_float16(tmp_path):
+    # The executor lacks ImageDecoder, so a run could only fail.
+    text = """g (uint8[n] bytes, float[3,3] w) => (float[h,w,3] y) {
+        pixels = ImageDecoder(bytes)  x = Cast<to = 1>(pixels)  y = MatMul(x, w) }"""
+    onnx.save(model_from(text, opset=20, ir_version=9), tmp_path / "in.onnx")
+    assert onnxfix("check", tmp_path / "in.onnx", "--precision=fp16").code == 0
+    assert "can't be run" in onnxfix(tmp_path / "in.onnx", "--dry-run", "--precision=fp16").printed
 
 
 @pytest.mark.parametrize(

@@ -210,13 +210,12 @@ TEST_CASE("sequences that share a beginning stay apart", "[tensor ops]") {
 }
 
 TEST_CASE("what an endless Loop collects counts against the budget", "[tensor ops]") {
-  set_budget({.memory = 10'000});
+  const BudgetScope scope({.memory = 10'000});
   CHECK_THROWS_WITH(run(13, "", R"(y = Loop<body = b (i, c) => (c, i) {}>("", ""))"),
                     ContainsSubstring("memory limit"));
   CHECK_THROWS_WITH(on_matrix(13, "", R"(e = SequenceEmpty()
     y = Loop<body = b (i, c, s) => (c, longer) { longer = SequenceInsert(s, x) }>("", "", e))"),
                     ContainsSubstring("memory limit"));
-  set_budget({});
 }
 
 TEST_CASE("random ops follow the seed and their distribution", "[tensor ops]") {

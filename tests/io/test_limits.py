@@ -84,7 +84,7 @@ def test_a_long_chain_in_reverse_order(tmp_path):
     [
         ("the limit is 1024", "(float[4] x, int64[2147483647] s) => (float[4] y) { y = Reshape(x, s) }"),
         (
-            "division by zero",
+            "'blocksize' can't be 4294967296",
             "(float[1,4,2,2] x) => (float[1,1,4,4] y) { y = DepthToSpace<blocksize = 4294967296>(x) }",
         ),
         ("cycle", "(double[4] x) => (double[4] y) { y = Cast<to = 11>(z) z = Cast<to = 11>(y) }"),

@@ -1,16 +1,14 @@
 // Defects hide behind one another, and the driver must reach the same model whatever their mix.
 
-#include <rapidcheck/detail/TestListenerAdapter.h>
-
 #include <catch2/catch_test_macros.hpp>
 #include <set>
 
 #include "exec/executor.h"
 #include "io/encode.h"
 #include "io/model_file.h"
+#include "ir/components.h"
 #include "passes/random_model.h"
 #include "passes/rules.h"
-#include "passes/structure/components.h"
 #include "pipeline/repair.h"
 #include "report/text_report.h"
 #include "schema/checker.h"
@@ -111,17 +109,6 @@ Result repair_file(const std::string& input, const std::string& output) {
 void require_unchanged(const std::string& input, const std::string& output) {
   RC_ASSERT(exit_code(repair_file(input, output).status) == 0);
   RC_ASSERT(Bytes::map(output).view() == Bytes::map(input).view());
-}
-
-template <class Property>
-void check_property(int cases, Property property) {
-  const rc::detail::TestParams parameters{.seed = 4, .maxSuccess = cases};
-  rc::detail::TestListenerAdapter listener;
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters, listener);
-  std::ostringstream message;
-  rc::detail::printResultMessage(result, message);
-  INFO(message.str());
-  CHECK(result.template is<rc::detail::SuccessResult>());
 }
 
 }  // namespace

@@ -2,20 +2,12 @@
 
 // Valid models, drawn by RapidCheck. Every value is float[n,4], so any value can feed any node.
 
-#include <rapidcheck.h>
-
 #include <memory>
 
 #include "ir/walk.h"
+#include "support/property.h"
 
 namespace onnxfix {
-
-inline size_t draw(size_t count) { return *rc::gen::resize(rc::kNominalSize, rc::gen::inRange<size_t>(0, count)); }
-
-template <class T>
-T draw_from(const std::vector<T>& items) {
-  return items[draw(items.size())];
-}
 
 /// Takes a boolean `c` and the data `x`. Its first node gives the output `top`, which nothing else reads.
 class RandomModel {

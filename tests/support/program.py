@@ -13,6 +13,8 @@ import onnxruntime
 
 ROOT = Path(__file__).resolve().parents[2]
 ONNXFIX = os.environ.get("ONNXFIX", str(ROOT / "build/bin/onnxfix"))
+# Every test checks the IR's invariants after each fix.
+os.environ.setdefault("ONNXFIX_DEBUG", "check")
 
 
 @dataclass

@@ -149,6 +149,38 @@ TEST_CASE("a renamed output is caught") {
                 [](Node& node, Rewriter&) { node.output()->name = "z"; });
 }
 
+TEST_CASE("a change to the interface that was not declared is caught, whatever else was") {
+  using Kind = PortChange::Kind;
+  const std::string text = model_text(R"(
+    g (float[n,4] x, float[4] z, float[1] w = {2}) => (float[n,4] y, float[4] v) { y = Mul(x, w)  v = Relu(z) })");
+  const std::vector<std::function<void(Graph&)>> edits{
+      [](Graph& graph) { graph.inputs()[0]->annotation->type.dims->front() = Dim::named("batch"); },
+      [](Graph& graph) { graph.output_annotation(0).type.dims->front() = Dim::named("batch"); },
+      [](Graph& graph) { graph.output_annotation(0).type.dims->back() = Dim(); },
+      [](Graph& graph) { graph.set_inputs({graph.inputs()[1], graph.inputs()[0], graph.inputs()[2]}); },
+      [](Graph& graph) { graph.set_inputs({graph.inputs()[0], graph.inputs()[1]}); },
+      [](Graph& graph) { graph.erase_output(1); },
+      [](Graph& graph) { graph.add_output(*graph.outputs()[1], graph.output_annotation(1)); },
+  };
+  for (const auto& edit : edits) {
+    expect_caught(text, "y", [&](Node& node, Rewriter& rewriter) {
+      rewriter.change_input("z", Kind::shape);
+      rewriter.change_output("y", Kind::type);
+      edit(node.graph());
+    });
+  }
+}
+
+TEST_CASE("a declared change to the interface passes") {
+  const Scratch scratch;
+  const std::string text = model_text("g (float[5] x) => (float[5] y) { y = Relu(x) }");
+  const Result result = repair_with(scratch, text, "y", [](Node& node, Rewriter& rewriter) {
+    rewriter.change_output("y", PortChange::Kind::renamed, "z");
+    node.output()->name = "z";
+  });
+  CHECK(result.status == Status::repaired);
+}
+
 TEST_CASE("a name that binds to another value once it is written is caught") {
   expect_caught(model_text(R"(
     g (bool p, float[5] x) => (float[5] y) <int64 n = {2}> {

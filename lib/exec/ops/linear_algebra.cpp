@@ -20,7 +20,7 @@ Tensor product(const Tensor& a, const Tensor& b, Transposed transposed = {}) {
 }
 
 /// Integers are scaled in double precision, and truncated.
-Tensor scaled(const Tensor& x, float factor) {
+Tensor times_factor(const Tensor& x, float factor) {
   if (factor == 1) return x;
   const Tensor wide = is_float(x.type()) ? x : cast(x, DataType::float64);
   return cast(multiply(wide, scalar_like(wide, factor)), x.type());
@@ -34,10 +34,11 @@ Outputs mat_mul(const Call& call) { return cast(product(call[0], call[1]), call[
 
 Tensor wide_gemm(const Call& call) {
   require(call[0].rank() == 2 && call[1].rank() == 2, "A and B must have rank 2");
-  Tensor y = scaled(product(call[0], call[1], transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1));
+  Tensor y =
+      times_factor(product(call[0], call[1], transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1));
   const auto beta = call.attributes.get<float>("beta", 1);
   if (!call.has(2) || beta == 0) return y;
-  return add(y, scaled(widened(expect_broadcast(call[2], y.shape())), beta));
+  return add(y, times_factor(widened(expect_broadcast(call[2], y.shape())), beta));
 }
 
 Outputs general_product(const Call& call) { return cast(wide_gemm(call), call[0].type()); }
@@ -61,7 +62,8 @@ Tensor with_batch_first(const Tensor& x) {
 Outputs fused_mat_mul(const Call& call) {
   const Tensor a = call.attributes.flag("transBatchA") ? with_batch_first(call[0]) : call[0];
   const Tensor b = call.attributes.flag("transBatchB") ? with_batch_first(call[1]) : call[1];
-  return cast(scaled(product(a, b, transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1)), a.type());
+  return cast(times_factor(product(a, b, transposed_by(call.attributes)), call.attributes.get<float>("alpha", 1)),
+              a.type());
 }
 
 /// Gaussian elimination with partial pivoting, in place.

@@ -70,7 +70,7 @@ Outputs attend_to_projection(const Call& call, const Tensor& projection, const T
   return outputs;
 }
 
-Outputs attention(const Call& call) {
+Outputs packed_attention(const Call& call) {
   const Tensor projection = matmul(call[0], expect_shape(call[1], "the weights", {-1, -1}));
   return attend_to_projection(call, projection, call.optional(3), call.optional(4), call.optional(5));
 }
@@ -183,7 +183,7 @@ Outputs group_query_attention(const Call& call) {
   return {merge_heads(attend(operands[0], used_keys, slice(values, 2, 0, total_length), scoring).heads), keys, values};
 }
 
-Outputs rotary_embedding(const Call& call) {
+Outputs microsoft_rotary_embedding(const Call& call) {
   refuse(call.attributes.flag("is_packed_batching"), "is_packed_batching");
   const Tensor& x = call[0];
   const int64_t rotated_size = 2 * expect_shape(call[2], "cos_cache", {-1, -1}).dim(1);
@@ -201,11 +201,11 @@ Outputs rotary_embedding(const Call& call) {
 
 KernelTable microsoft_attention_kernels() {
   return {
-      {"com.microsoft.Attention", 1, in_float32<attention>},
+      {"com.microsoft.Attention", 1, in_float32<packed_attention>},
       {"com.microsoft.GroupQueryAttention", 1, in_float32<group_query_attention>},
       {"com.microsoft.MultiHeadAttention", 1, in_float32<multi_head_attention>},
       {"com.microsoft.QAttention", 1, in_float32<quantized_attention>},
-      {"com.microsoft.RotaryEmbedding", 1, in_float32<rotary_embedding>},
+      {"com.microsoft.RotaryEmbedding", 1, in_float32<microsoft_rotary_embedding>},
   };
 }
 

@@ -8,7 +8,7 @@
 namespace onnxfix {
 namespace {
 
-Outputs gelu(const Call& call) { return vector_math::gelu(call[0]); }
+Outputs erf_gelu(const Call& call) { return vector_math::gelu(call[0]); }
 
 Outputs bias_gelu(const Call& call) { return vector_math::gelu(plus_bias(call[0], &call[1])); }
 
@@ -29,7 +29,7 @@ KernelTable microsoft_gelu_kernels() {
   return {
       {"com.microsoft.BiasGelu", 1, in_float32<bias_gelu>},
       {"com.microsoft.FastGelu", 1, in_float32<fast_gelu>},
-      {"com.microsoft.Gelu", 1, in_float32<gelu>},
+      {"com.microsoft.Gelu", 1, in_float32<erf_gelu>},
       {"com.microsoft.GemmFastGelu", 1, in_float32<gemm_fast_gelu>},
       {"com.microsoft.QuickGelu", 1, in_float32<quick_gelu>},
   };

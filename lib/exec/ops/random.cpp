@@ -104,18 +104,16 @@ Outputs dropout(const Call& call) { return drop(call, is_training(call), DataTyp
 }  // namespace
 
 KernelTable random_kernels() {
-  constexpr bool random = true;
   return {
-      {"Bernoulli", 15, like_input<bernoulli>, random},
-      {"Dropout", 1, dropout_unless_test, random},
+      {"Bernoulli", 15, like_input<bernoulli>},
+      {"Dropout", 1, dropout_unless_test},
       {"Dropout", 7, dropout_with_number_mask},
       {"Dropout", 10, dropout},
-      {"Dropout", 12, dropout, random},
-      {"Multinomial", 7, multinomial, random},
-      {"RandomNormal", 1, of_shape<normal>, random},
-      {"RandomNormalLike", 1, like_input<normal>, random},
-      {"RandomUniform", 1, of_shape<uniform>, random},
-      {"RandomUniformLike", 1, like_input<uniform>, random},
+      {"Multinomial", 7, multinomial},
+      {"RandomNormal", 1, of_shape<normal>},
+      {"RandomNormalLike", 1, like_input<normal>},
+      {"RandomUniform", 1, of_shape<uniform>},
+      {"RandomUniformLike", 1, like_input<uniform>},
   };
 }
 

@@ -1,0 +1,47 @@
+#include "option_values.h"
+
+namespace onnxfix {
+
+bool is_on(const std::string& text) {
+  bool on = false;
+  if (!CLI::detail::lexical_cast(text, on)) throw UsageError("'{}' is neither true nor false", text);
+  return on;
+}
+
+double at_least_zero(const std::string& text) {
+  const auto value = number_in<double>(text);
+  if (!(value >= 0)) throw UsageError("{} is below 0", text);
+  return value;
+}
+
+int64_t size_in(const std::string& text) {
+  int64_t size = 0;
+  if (!CLI::detail::lexical_cast(text, size) || size < 0) throw UsageError("'{}' is not the size of a dim", text);
+  return size;
+}
+
+Dims dims_in(const std::string& text) {
+  Dims result;
+  for (const std::string& word : text.empty() ? Strings{} : CLI::detail::split(text, ',')) {
+    const bool is_number = word.find_first_not_of("-0123456789") == std::string::npos;
+    result.push_back(is_number ? Dim(size_in(word)) : Dim::named(word));
+  }
+  return result;
+}
+
+size_t bytes_in(std::string text) {
+  try {
+    CLI::AsSizeValue(false)(text);  // It rewrites the text as a number of bytes.
+  } catch (const CLI::ValidationError&) {
+    throw UsageError("'{}' is not a size such as 500M or 2G", text);
+  }
+  return number_in<size_t>(text);
+}
+
+Strings comma_separated_in(const std::string& text) {
+  Strings items = CLI::detail::split(text, ',');
+  std::erase(items, "");
+  return items;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,260 @@
+// Old versions of PyTorch write the arguments that aren't tensors as attributes, and new ones as constant inputs.
+// Either way they come in the order of the op's signature.
+
+#include <array>
+#include <limits>
+#include <map>
+
+#include "legalize/frameworks/framework_ops.h"
+#include "legalize/shorthand.h"
+
+namespace onnxfix {
+namespace {
+
+using enum DataType;
+
+/// Reads a node's arguments, one after the other.
+class Arguments {
+ public:
+  explicit Arguments(Sketch& s) : s_(s) {}
+
+  Value& tensor() { return s_.input(next_++); }
+
+  /// Null for None, which is an omitted input or an empty optional.
+  Value* optional_tensor() {
+    Value* value = s_.optional_input(next_++);
+    return value && s_.analysis().type(*value).kind == Type::Kind::optional ? nullptr : value;
+  }
+
+  std::optional<Ints> integers(std::string_view name) {
+    if (s_.attributes.has(name)) return s_.attributes.get<Ints>(name);
+    const Value* value = optional_tensor();
+    return value ? std::optional(s_.content(*value).ints()) : std::nullopt;
+  }
+
+  int64_t integer(std::string_view name, std::optional<int64_t> fallback = std::nullopt) {
+    const auto numbers = integers(name);
+    require(numbers ? numbers->size() == 1 : fallback.has_value(), "its argument '{}' is not a number", name);
+    return numbers ? numbers->front() : *fallback;
+  }
+
+  float real(std::string_view name, float fallback) {
+    if (s_.attributes.has(name)) return s_.attributes.get<float>(name);
+    const Value* value = optional_tensor();
+    return value ? static_cast<float>(s_.content(*value).only_double()) : fallback;
+  }
+
+  std::string text(std::string_view name, const std::string& fallback) {
+    if (s_.attributes.has(name)) return s_.attributes.get<std::string>(name);
+    const Value* value = optional_tensor();
+    return value ? s_.content(*value).reshaped({}).values<std::string>().front() : fallback;
+  }
+
+  int64_t axis_of(const Value& x) { return s_.axis(x, integer("dim")); }
+
+  /// The tensor in the type that the argument `dtype` names, if it is given.
+  Value& with_dtype(Value& x) {
+    constexpr std::array scalar_types{uint8, int8, int16, int32, int64, float16, float32, float64};
+    const int64_t type = integer("dtype", -1);
+    if (type >= std::ssize(scalar_types)) s_.decline("its dtype is {}", type);
+    return type < 0 ? x : s_.cast(x, scalar_types[static_cast<size_t>(type)]);
+  }
+
+  /// An argument that nobody read would be ignored silently.
+  void expect_end() {
+    while (next_ < s_.inputs().size()) {
+      if (optional_tensor()) s_.decline("it has more arguments than onnxfix knows");
+    }
+  }
+
+ private:
+  Sketch& s_;
+  size_t next_ = 0;
+};
+
+using AtenLowering = std::function<Value&(Sketch&, Arguments&)>;
+
+Value& cumsum(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  Value& axis = s.constant(Tensor::scalar(arguments.integer("dim")));
+  // PyTorch sums all integers and booleans in int64.
+  Value& summed = arguments.with_dtype(is_float(s.element(x)) ? x : s.cast(x, int64));
+  return narrowed_like(s, s("CumSum", {widened(s, summed), axis}), summed);
+}
+
+Value& layer_norm(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  const auto shape = arguments.integers("normalized_shape");
+  require(shape && !shape->empty(), "it has no normalized_shape");
+  Value* weight = arguments.optional_tensor();
+  Operands inputs{x, weight ? *weight : s("Expand", {s.like(x, 1), s.ints(*shape)})};
+  if (Value* bias = arguments.optional_tensor()) inputs.emplace_back(bias);
+  const float epsilon = arguments.real("eps", 1e-5F);
+  arguments.integer("cudnn_enable", 0);
+  return s("LayerNormalization", inputs, {{"axis", -std::ssize(*shape)}, {"epsilon", epsilon}});
+}
+
+Value& group_norm(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  const int64_t groups = arguments.integer("num_groups");
+  Value* weight = arguments.optional_tensor();
+  Value* bias = arguments.optional_tensor();
+  const float epsilon = arguments.real("eps", 1e-5F);
+  arguments.integer("cudnn_enabled", 0);
+  const auto per_channel = [&](Value* given, double fallback) {
+    return given ? given : &s("Expand", {s.like(x, fallback), unsqueezed(s, length_of(s, x, 1), {0})});
+  };
+  const auto per_group = [&](double number) { return &s("Expand", {s.like(x, number), s.ints({groups})}); };
+  Value& grouped = reshaped(s, x, {0, groups, -1});
+  Value& normal = s("InstanceNormalization", {grouped, per_group(1), per_group(0)}, {{"epsilon", epsilon}});
+  Value& channels = s("Reshape", {normal, concatenated(s, {slice_of(s, s("Shape", {x}), 0, 0, 2), s.ints({-1})}, 0)});
+  Value& scaled = s("Mul", {channels, unsqueezed(s, *per_channel(weight, 1), {1})});
+  return s("Reshape", {plus(s, scaled, &unsqueezed(s, *per_channel(bias, 0), {1})), s("Shape", {x})});
+}
+
+AtenLowering triangle(int64_t upper) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    Value& x = arguments.tensor();
+    return s("Trilu", {x, s.constant(Tensor::scalar(arguments.integer("diagonal", 0)))}, {{"upper", upper}});
+  };
+}
+
+Value& gelu(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s("Gelu", {x}, {{"approximate", arguments.text("approximate", "none")}});
+}
+
+Value& silu(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s("Mul", {x, s("Sigmoid", {x})});
+}
+
+Value& embedding(Sketch& s, Arguments& arguments) {
+  Value& y = s("Gather", {arguments.tensor(), arguments.tensor()});
+  for (const char* for_training : {"padding_idx", "scale_grad_by_freq", "sparse"}) arguments.integer(for_training, 0);
+  return y;
+}
+
+AtenLowering along_dim(const char* op) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    Value& x = arguments.tensor();
+    const int64_t axis = arguments.axis_of(x);
+    return s(op, {x, arguments.tensor()}, {{"axis", axis}});
+  };
+}
+
+Value& flip(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  Ints axes = arguments.integers("dims").value_or(Ints{});
+  require(!axes.empty(), "it has no dims");
+  for (int64_t& axis : axes) axis = s.axis(x, axis);
+  const Ints back(axes.size(), -1), ends(axes.size(), std::numeric_limits<int32_t>::min());
+  return s("Slice", {x, s.ints(back), s.ints(ends), s.ints(axes), s.ints(back)});
+}
+
+Value& pixel_shuffle(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s("DepthToSpace", {x}, {{"blocksize", arguments.integer("upscale_factor")}, {"mode", "CRD"}});
+}
+
+Value& grid_sampler(Sketch& s, Arguments& arguments) {
+  const Operands inputs{arguments.tensor(), arguments.tensor()};
+  const auto choice = [&](const char* name, const Strings& options) {
+    const int64_t number = arguments.integer(name);
+    require(number >= 0 && number < std::ssize(options), "its {} is {}", name, number);
+    return options[static_cast<size_t>(number)];
+  };
+  if (s.opset() < 16) s.decline("it takes opset 16");
+  const Strings modes =
+      s.opset() < 20 ? Strings{"bilinear", "nearest", "bicubic"} : Strings{"linear", "nearest", "cubic"};
+  return s("GridSample", inputs,
+           {{"mode", choice("interpolation_mode", modes)},
+            {"padding_mode", choice("padding_mode", {"zeros", "border", "reflection"})},
+            {"align_corners", arguments.integer("align_corners")}});
+}
+
+Value& type_as(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s.cast(x, s.element(arguments.tensor()));
+}
+
+Value& fmod(Sketch& s, Arguments& arguments) {
+  return s("Mod", {arguments.tensor(), arguments.tensor()}, {{"fmod", int64_t{1}}});
+}
+
+/// An op of ONNX that takes the same tensors.
+AtenLowering same_as(const char* op, size_t count) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    Operands inputs;
+    while (inputs.size() < count) inputs.emplace_back(arguments.tensor());
+    return s(op, inputs);
+  };
+}
+
+AtenLowering as_in_tensorflow(const char* op) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    arguments.tensor();
+    return *tensorflow_lowering(op)(s).front().value;
+  };
+}
+
+}  // namespace
+
+std::optional<std::string> aten_name(const Node& node) {
+  const auto& [type, domain, overload] = node.op();
+  const bool own_domain = domain == "org.pytorch.aten" || domain == "aten";
+  if (!own_domain && !canonical_domain(domain).empty()) return std::nullopt;
+  const std::string name = type == "ATen" ? node.attributes().get<std::string>("operator", "") : type;
+  constexpr std::string_view prefix = "aten::";
+  if (name.starts_with(prefix)) return name.substr(prefix.size());
+  return type == "ATen" || own_domain ? std::optional(name) : std::nullopt;
+}
+
+Drawing aten_lowering(std::string_view name) {
+  static const std::map<std::string_view, AtenLowering> table{
+      {"_s_where", same_as("Where", 3)},
+      {"acosh", same_as("Acosh", 1)},
+      {"asinh", same_as("Asinh", 1)},
+      {"atanh", same_as("Atanh", 1)},
+      {"cumsum", cumsum},
+      {"embedding", embedding},
+      {"erf", same_as("Erf", 1)},
+      {"erfc", as_in_tensorflow("Erfc")},
+      {"expm1", as_in_tensorflow("Expm1")},
+      {"flip", flip},
+      {"fmod", fmod},
+      {"gather", along_dim("GatherElements")},
+      {"gelu", gelu},
+      {"grid_sampler", grid_sampler},
+      {"group_norm", group_norm},
+      {"hardswish", same_as("HardSwish", 1)},
+      {"index_select", along_dim("Gather")},
+      {"layer_norm", layer_norm},
+      {"log1p", as_in_tensorflow("Log1p")},
+      {"matmul", same_as("MatMul", 2)},
+      {"maximum", same_as("Max", 2)},
+      {"minimum", same_as("Min", 2)},
+      {"mish", same_as("Mish", 1)},
+      {"pixel_shuffle", pixel_shuffle},
+      {"relu6", as_in_tensorflow("Relu6")},
+      {"round", same_as("Round", 1)},
+      {"rsqrt", as_in_tensorflow("Rsqrt")},
+      {"sign", same_as("Sign", 1)},
+      {"silu", silu},
+      {"square", as_in_tensorflow("Square")},
+      {"tril", triangle(0)},
+      {"triu", triangle(1)},
+      {"type_as", type_as},
+      {"where", same_as("Where", 3)},
+  };
+  const auto found = table.find(name);
+  if (found == table.end()) return {};
+  return [&lowering = found->second](Sketch& s) {
+    Arguments arguments(s);
+    Value& y = lowering(s, arguments);
+    arguments.expect_end();
+    return Operands{y};
+  };
+}
+
+}  // namespace onnxfix

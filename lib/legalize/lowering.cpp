@@ -1,0 +1,249 @@
+#include "legalize/lowering.h"
+
+#include <map>
+#include <ranges>
+
+#include "exec/kernel_table.h"
+#include "ir/cast.h"
+#include "legalize/forms.h"
+#include "legalize/restate.h"
+#include "legalize/sketch.h"
+#include "rewrite/inlining.h"
+#include "schema/function_body.h"
+
+namespace onnxfix {
+
+// One line for each file of lowerings.
+// clang-format off
+#define ONNXFIX_LOWERING_FAMILIES(FAMILY) \
+  FAMILY(einsum) \
+  FAMILY(elementary) \
+  FAMILY(experimental) \
+  FAMILY(microsoft_attention) \
+  FAMILY(microsoft_fusions) \
+  FAMILY(microsoft_quantization) \
+  FAMILY(standard_arithmetic) \
+  FAMILY(standard_indexing) \
+  FAMILY(standard_layers) \
+  FAMILY(standard_sampling) \
+  FAMILY(standard_signal)
+// clang-format on
+
+#define ONNXFIX_DECLARE(family) Lowerings family##_lowerings();
+ONNXFIX_LOWERING_FAMILIES(ONNXFIX_DECLARE)
+
+namespace {
+
+using Draw = Operands (*)(Sketch&);
+
+Operands cast_like(Sketch& s) {
+  const DataType type = s.element(s.input(1));
+  const bool saturate = s.attributes.flag("saturate", true);
+  if (const LiteralRef& literal = s.input(0).initializer()) return {s.constant(cast(literal->load(), type, saturate))};
+  if (s.attributes.size() == 0) return {s.cast(s.input(0), type)};
+  Attributes attributes = s.attributes;
+  attributes.set({"to", static_cast<int64_t>(type)});
+  return {s("Cast", {s.input(0)}, attributes)};
+}
+
+/// Without a kernel of its own, the executor would run the same body, and verification would prove nothing.
+bool has_checkable_body(const Schema& schema) {
+  return schema.standard && has_function_body(schema) && find_kernel(schema.op, schema.since);
+}
+
+/// The op's meaning at the node's opset, or its first one if it is used before it existed.
+const Schema* standard_schema(const Node& node) {
+  const Schema* first = nullptr;
+  for (const Schema& schema : schema_versions(node.op())) {
+    if (schema.standard && (!first || schema.since <= node.opset().value_or(0))) first = &schema;
+  }
+  return first;
+}
+
+Operands standard_body(Sketch& s) {
+  const Schema& schema = *standard_schema(s.original);
+  std::vector<Type> types;
+  for (const Value* input : s.inputs()) types.push_back(input ? s.analysis().type(*input) : Type{});
+  const auto model = function_body(schema, s.opset(), s.original, s.attributes, types);
+  if (!model) s.decline("the standard gives no definition for this form of it");
+  const Function& function = *model->functions().front();
+  s.written_for = function.opsets.find("");
+  const Attributes arguments = function.arguments(s.attributes);
+  return inline_graph(*function.body, s.inputs(), &arguments, s);
+}
+
+Draw find_lowering(const OpName& op) {
+  static const auto table = [] {
+    Lowerings all{{"CastLike", cast_like}};
+#define ONNXFIX_APPEND(family) all.append_range(family##_lowerings());
+    ONNXFIX_LOWERING_FAMILIES(ONNXFIX_APPEND)
+    std::map<std::string_view, Draw> by_op;
+    for (const Lowering& lowering : all) by_op.emplace(lowering.op, lowering.draw);
+    return by_op;
+  }();
+  if (const auto found = table.find(format_as(op)); found != table.end()) return found->second;
+  return std::ranges::any_of(schema_versions(op), has_checkable_body) ? standard_body : nullptr;
+}
+
+/// The model in which a lowering is drawn and checked.
+class Draft {
+ public:
+  explicit Draft(const Opsets& opsets) : names_(*model_) {
+    model_->ir_version = newest_ir_version();
+    model_->opsets = opsets;
+  }
+
+  Lowered lower(const Node& node, Analysis& known, const Drawing& drawing) {
+    Graph& graph = model_->graph();
+    std::vector<Value*> inputs;
+    for (const Value* input : node.inputs()) inputs.push_back(stand_in(input, known));
+    Sketch sketch({graph, nullptr, "part", names_, analysis_}, node, std::move(inputs));
+    const Operands results = drawing(sketch);
+
+    std::vector<size_t> outputs;
+    for (size_t i = 0; i < node.outputs().size(); ++i) {
+      if (!node.output(i) || node.output(i)->uses().empty()) continue;
+      if (i >= results.size() || !results[i].value) throw Unsupported("its output {} has no lowering", i);
+      graph.add_output(*results[i].value);
+      outputs.push_back(i);
+    }
+    fit_to_opset(0, sketch.written_for, 0);
+    erase_dead(nodes_since(0));
+    check();
+    // A constant input goes back to being the node's own input.
+    for (const auto& [constant, input] : constants_) constant->replace_uses_with(*input);
+    return {model_, std::move(outputs)};
+  }
+
+ private:
+  Value* stand_in(const Value* input, Analysis& known) {
+    Graph& graph = model_->graph();
+    Value& value = graph.new_value(input ? input->name : "");
+    graph.add_input(value);
+    if (!input) return nullptr;
+    const Facts& facts = known.facts(*input);
+    value.annotation = {facts.type};
+    if (!facts.constant) return &value;
+    return constants_.emplace_back(&graph.add_initializer(input->name, facts.constant), &value).first;
+  }
+
+  /// In the order in which they were made, which is one in which they can run.
+  std::vector<Node*> nodes_since(size_t first_id) const {
+    std::vector<Node*> nodes;
+    for (Node& node : model_->graph().nodes()) {
+      if (node.id() >= first_id) nodes.push_back(&node);
+    }
+    return nodes;
+  }
+
+  static void erase_dead(const std::vector<Node*>& nodes) {
+    const auto is_unused = [](const Value* value) { return !value || value->uses().empty(); };
+    for (Node* node : nodes | std::views::reverse) {
+      if (std::ranges::all_of(node->outputs(), is_unused)) node->erase();
+    }
+  }
+
+  /// Redraws those of the new nodes that the opset lacks or spells otherwise. Each is done with before the next,
+  /// which may need to know what comes out of it.
+  void fit_to_opset(size_t first_id, std::optional<int64_t> written_for, int depth) {
+    constexpr int max_depth = 12;
+    if (depth == max_depth) throw Unsupported("its parts need each other at opset {}", *model_->opset());
+    const std::vector<Node*> nodes = nodes_since(first_id);
+    erase_dead(nodes);
+    for (Node* node : nodes) {
+      if (node->is_erased()) continue;
+      const size_t first_part = model_->node_ids();
+      Sketch sketch({model_->graph(), node, "part", names_, analysis_}, *node, {std::from_range, node->inputs()});
+      const auto results = redraw(sketch, written_for);
+      if (!results) continue;
+      for (const auto& [output, result] : std::views::zip(node->outputs(), *results)) {
+        if (output && result.value) output->replace_uses_with(*result.value);
+      }
+      node->erase();
+      fit_to_opset(first_part, sketch.written_for, depth + 1);
+    }
+  }
+
+  /// Nothing if the node can stay. This also tidies what the standard's bodies are full of.
+  std::optional<Operands> redraw(Sketch& s, std::optional<int64_t> written_for) {
+    const Node& node = s.original;
+    analysis_.refresh(node);
+    if (node.is("CastLike") && is_known(analysis_.element(s.input(1)))) return cast_like(s);
+    if (!canonical_domain(node.op().domain).empty()) {
+      return node.opset() ? std::nullopt : std::optional(draw_lowering(s));
+    }
+    const int64_t from = written_opset(node, written_for.value_or(s.opset()));
+    const bool fits = is_in_force(find_schema(node)) && keeps_form(node, from, s.opset()) && !analysis_.conflict(node);
+    if (fits && !node.is("Constant")) return std::nullopt;
+    try {
+      Restated restated = restate(s, from, s.opset());
+      if (!restated.changed) return std::nullopt;
+      return std::move(restated.outputs);
+    } catch (const Unsupported& refusal) {
+      throw Unsupported("it takes a {}, but {}", node.op(), refusal.what());
+    }
+  }
+
+  void check() {
+    analysis_.refresh(*model_);
+    for (const Node& node : model_->graph().nodes()) {
+      const Schema* schema = find_schema(node);
+      if (!schema || !schema->standard || schema->deprecated)
+        throw Unsupported("it takes {}, which opset {} lacks", node.op(), *model_->opset());
+      if (const auto& conflict = analysis_.conflict(node))
+        throw Unsupported("it takes a {} that is invalid at opset {}: {}", node.op(), *model_->opset(), *conflict);
+    }
+  }
+
+  std::shared_ptr<Model> model_ = std::make_shared<Model>();
+  FreshNames names_;
+  Analysis analysis_;
+  std::vector<std::pair<Value*, Value*>> constants_;
+};
+
+}  // namespace
+
+void Lowered::replace(Node& node, Rewriter& rewriter) const {
+  Emitter emit = rewriter.before(node);
+  const Operands results = inline_graph(graph(), node.inputs(), nullptr, emit);
+  Operands replacements(node.outputs().size(), nullptr);
+  for (const auto& [index, result] : std::views::zip(outputs_, results)) replacements[index] = result;
+  rewriter.replace(node, replacements);
+}
+
+bool has_lowering(const OpName& op) { return find_lowering(op) != nullptr; }
+
+Operands draw_lowering(Sketch& s) {
+  const Draw lowering = find_lowering(s.original.op());
+  if (!lowering) s.decline("onnxfix can't write {} in other ops", s.original.op());
+  // Lowerings count on Max, Min and Sum to broadcast.
+  s.written_for = std::max<int64_t>(s.opset(), 8);
+  return lowering(s);
+}
+
+std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
+                                          const Drawing& drawing) {
+  if (node.attributes().has_references()) return std::unexpected("its attributes vary with each call of the function");
+  try {
+    return Draft(opsets).lower(node, analysis, drawing);
+  } catch (const Unsupported& error) {
+    return std::unexpected(error.what());
+  } catch (const Invalid& error) {
+    return std::unexpected(error.what());
+  }
+}
+
+std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis, std::optional<int64_t> opset) {
+  return redraw(node, analysis, draw_lowering, opset);
+}
+
+std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
+                                           std::optional<int64_t> opset) {
+  if (!opset) opset = node.graph().opset();
+  if (!opset) return std::unexpected("the default domain is not imported");
+  Opsets opsets{{{"", *opset}}};
+  if (const auto ml = node.graph().opset("ai.onnx.ml")) opsets.set("ai.onnx.ml", *ml);
+  return draft(node, analysis, opsets, drawing);
+}
+
+}  // namespace onnxfix

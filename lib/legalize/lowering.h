@@ -1,0 +1,57 @@
+#pragma once
+
+// Decomposing a node into simpler standard ops:
+//
+//   y = Softsign(x)      becomes      y = Div(x, Add(Abs(x), 1))
+//
+// Each lowering is written once (see sketch.h), and serves repairs, --opset, --without and every target.
+//
+//   if (const auto lowered = lower(node, rewriter.analysis))
+//     rewriter.report(node, "...").fix([&] { lowered->replace(node, rewriter); });
+
+#include <expected>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "rewrite/rewriter.h"
+
+namespace onnxfix {
+
+/// The nodes that can stand for one node. They are drafted in a model of their own, so nothing has been edited yet.
+class Lowered {
+ public:
+  Lowered(std::shared_ptr<Model> draft, std::vector<size_t> outputs)
+      : draft_(std::move(draft)), outputs_(std::move(outputs)) {}
+
+  const Graph& graph() const { return draft_->graph(); }
+  /// Within a fix: puts them in the node's place.
+  void replace(Node& node, Rewriter& rewriter) const;
+
+ private:
+  std::shared_ptr<Model> draft_;
+  /// For each output of the draft, the node's output that it stands for.
+  std::vector<size_t> outputs_;
+};
+
+/// Whether the table, or else the standard's function body, says how to lower the op.
+bool has_lowering(const OpName& op);
+
+/// The node as other standard ops, all valid at `opset` (by default the node's own), or why that can't be done.
+/// The node is read at its own opset. Where a lowering uses an op that `opset` lacks, that one is lowered in turn.
+std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis,
+                                          std::optional<int64_t> opset = std::nullopt);
+
+class Sketch;
+using Drawing = std::function<Operands(Sketch&)>;
+
+/// As `lower`, with another way to draw the node.
+std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
+                                           std::optional<int64_t> opset = std::nullopt);
+/// The same, for any versions of the domains.
+std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
+                                          const Drawing& drawing);
+/// The drawing that `lower` uses.
+Operands draw_lowering(Sketch& s);
+
+}  // namespace onnxfix

@@ -1,0 +1,193 @@
+// GridSample and Resize, as the elements that they read and their weights, and AffineGrid.
+
+#include "exec/kernel_table.h"
+#include "ir/cast.h"
+#include "legalize/idioms.h"
+
+namespace onnxfix {
+namespace {
+
+using enum DataType;
+
+struct Tap {
+  Value* index;
+  Value* weight;
+};
+
+class GridSampler {
+ public:
+  explicit GridSampler(Sketch& sketch)
+      : s(sketch),
+        type_(s.element(s.input(1)) == float64 ? float64 : float32),
+        aligns_corners_(s.attributes.flag("align_corners")),
+        mode_(s.attributes.get<std::string>("mode", "linear")),
+        padding_(s.attributes.get<std::string>("padding_mode", "zeros")) {}
+
+  /// Reads rows of a table with a column for each channel, and a row for each pixel of each image.
+  Value& sample() {
+    Value& x = s.input(0);
+    const int64_t rank = s.rank(x);
+    if (!is_float(s.element(x)) || rank < 3 || rank > 5) s.decline("it samples no floats on 1 to 3 axes");
+    Ints channels_last{0}, channels_first{0, rank - 1};
+    channels_last.append_range(counting(2, rank));
+    channels_last.push_back(1);
+    channels_first.append_range(counting(1, rank - 1));
+    Value& table = s("Flatten", {s("Transpose", {s.cast(x, type_)}, {{"perm", channels_last}})}, {{"axis", rank - 1}});
+
+    std::vector<Tap> taps;
+    for (int64_t axis = 2; axis < rank; ++axis) {
+      // The grid lists the last axis first.
+      Value& column = s.constant(Tensor::scalar(rank - 1 - axis));
+      Value& coordinate = s("Gather", {s.cast(s.input(1), type_), column}, {{"axis", rank - 1}});
+      if (taps.empty()) taps = {{&positions_along(s, coordinate, 0), nullptr}};
+      taps = combined(taps, length_of(s, x, axis), coordinate);
+    }
+    Value* sum = nullptr;
+    for (const Tap& tap : taps) {
+      Value& term =
+          s("Mul", {s("Gather", {table, tap.index}), s("Unsqueeze", {tap.weight}, {{"axes", Ints{rank - 1}}})});
+      sum = sum ? &s("Add", {sum, term}) : &term;
+    }
+    return s.cast(s("Transpose", {sum}, {{"perm", channels_first}}), s.element(x));
+  }
+
+ private:
+  Value& number(double value) { return s.scalar(type_, value); }
+  Value& plus(Value& x, double value) { return s("Add", {x, number(value)}); }
+  Value& times(Value& x, double value) { return s("Mul", {x, number(value)}); }
+
+  /// Each of the taps so far with each of those along one more axis.
+  std::vector<Tap> combined(const std::vector<Tap>& outer, Value& length, Value& coordinate) {
+    Value& size = s.cast(length, type_);
+    Value& last = plus(size, -1);
+    Value& scaled = s("Mul", {plus(coordinate, 1), aligns_corners_ ? last : size});
+    std::vector<Tap> taps;
+    for (const Tap& near : neighbours(times(aligns_corners_ ? scaled : plus(scaled, -1), 0.5))) {
+      const Tap inner = inside(near, size, last);
+      for (const Tap& tap : outer) {
+        Value* weight = inner.weight;
+        if (tap.weight) weight = &s("Mul", {tap.weight, weight});
+        taps.emplace_back(&s("Add", {s("Mul", {tap.index, length}), inner.index}), weight);
+      }
+    }
+    return taps;
+  }
+
+  std::vector<Tap> neighbours(Value& position) {
+    if (mode_ == "nearest") return {{&s("Round", {position}), &s("Expand", {number(1), s("Shape", {position})})}};
+    Value& below = s("Floor", {position});
+    Value& past = s("Sub", {position, below});
+    Value& ahead = s("Sub", {number(1), past});
+    if (mode_.ends_with("linear")) return {{&below, &ahead}, {&plus(below, 1), &past}};
+    // Keys' cubic with a = -0.75, for a distance t and for 1 + t.
+    const auto close = [&](Value& t) { return &plus(s("Mul", {plus(times(t, 1.25), -2.25), s("Mul", {t, t})}), 1); };
+    const auto far = [&](Value& t, Value& rest) { return &times(s("Mul", {t, s("Mul", {rest, rest})}), -0.75); };
+    return {{&plus(below, -1), far(past, ahead)},
+            {&below, close(past)},
+            {&plus(below, 1), close(ahead)},
+            {&plus(below, 2), far(ahead, past)}};
+  }
+
+  /// The tap with an index that exists, as an integer.
+  Tap inside(Tap tap, Value& size, Value& last) {
+    if (padding_ == "zeros") {
+      Value& exists = s("And", {s("Greater", {tap.index, number(-1)}), s("Less", {tap.index, size})});
+      tap.weight = &s("Mul", {tap.weight, s.cast(exists, type_)});
+    } else if (padding_ == "reflection") {
+      Value& period = s("Max", {times(aligns_corners_ ? last : size, 2), number(1)});
+      Value& forth = s("Sub", {tap.index, s("Mul", {s("Floor", {s("Div", {tap.index, period})}), period})});
+      tap.index = &s("Min", {forth, s("Sub", {plus(period, aligns_corners_ ? 0 : -1), forth})});
+    }
+    return {&s.cast(s("Min", {s("Relu", {tap.index}), last}), int64), tap.weight};
+  }
+
+  Sketch& s;
+  DataType type_;
+  bool aligns_corners_;
+  std::string mode_, padding_;
+};
+
+Operands grid_sample(Sketch& s) { return {GridSampler(s).sample()}; }
+
+/// Each axis adds its column of the matrix, times its coordinates from -1 to 1.
+Operands affine_grid(Sketch& s) {
+  Value& theta = s.input(0);
+  const DataType type = s.element(theta);
+  const int64_t rank = s.size(s.input(1), 0) - 2;
+  require(rank == 2 || rank == 3, "its size must have 4 or 5 entries");
+  const auto column = [&](int64_t i) -> Value& {
+    Value& entries = s("Gather", {theta, s.constant(Tensor::scalar(i))}, {{"axis", 2}});
+    return s("Unsqueeze", {entries}, {{"axes", counting(1, rank + 1)}});
+  };
+  Value* grid = &column(rank);
+  for (int64_t i = 0; i < rank; ++i) {
+    Value& length = s("Gather", {s.input(1), s.constant(Tensor::scalar(rank + 1 - i))});
+    Value& doubled = s("Range", {s.scalar(int64, 0), s("Add", {length, length}), s.scalar(int64, 2)});
+    Value *numerators = &s.cast(doubled, type), *denominator = &s.cast(length, type);
+    Value& one = s.scalar(type, 1);
+    if (s.attributes.flag("align_corners")) {
+      denominator = &s("Max", {s("Sub", {denominator, one}), one});
+    } else {
+      numerators = &s("Add", {numerators, one});
+    }
+    Value& line =
+        s("Unsqueeze", {s("Sub", {s("Div", {numerators, denominator}), one})}, {{"axes", counting(1, i + 2)}});
+    grid = &s("Add", {grid, s("Mul", {line, column(i)})});
+  }
+  return {grid};
+}
+
+/// What the node does to the rows of a matrix if they lie along its `position`th resized axis.
+Tensor resized_rows(Sketch& s, const Tensor& matrix, size_t position) {
+  const bool by_sizes = s.optional_input(3) && s.size(s.input(3), 0) > 0;
+  const Tensor targets = s.content(s.input(by_sizes ? 3 : 2));
+  require(std::cmp_less(position, targets.size()), "it has too few scales or sizes");
+  std::vector<Datum> inputs(4);
+  inputs[0] = matrix;
+  inputs[by_sizes ? 3 : 2] = Tensor::list(std::vector{targets.doubles()[position]});
+  Attributes attributes = s.attributes;
+  attributes.set({"axes", Ints{0}});
+  return find_kernel("Resize", 19)->kernel({s.original, attributes, inputs}).at(0).tensor();
+}
+
+/// With fixed sizes, resizing an axis is a Gather, or a product with the resized identity matrix.
+Operands resize(Sketch& s) {
+  if (s.attributes.get<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize" ||
+      s.attributes.get<std::string>("keep_aspect_ratio_policy", "stretch") != "stretch") {
+    s.decline("its axes depend on more than their sizes");
+  }
+  Value& x = s.input(0);
+  const int64_t rank = s.rank(x);
+  const bool is_nearest = s.attributes.get<std::string>("mode", "nearest") == "nearest";
+  const auto scales = s.analysis().constant(s.optional_input(2) ? s.input(2) : s.input(3));
+  Value* y = &x;
+  for (size_t position = 0; const int64_t listed : s.attributes.get<Ints>("axes", counting(0, rank))) {
+    const size_t own = position++;
+    const int64_t axis = checked_axis(listed, rank);
+    if (scales && is_float(scales->type()) && std::cmp_less(own, scales->size()) && scales->doubles()[own] == 1)
+      continue;
+    const int64_t length = s.size(x, axis);
+    if (is_nearest) {
+      const Tensor indices = resized_rows(s, Tensor::list(counting(0, length)), own);
+      if (indices.ints() != counting(0, length)) y = &s("Gather", {y, s.constant(indices)}, {{"axis", axis}});
+      continue;
+    }
+    constexpr int64_t longest = 4096;
+    if (!is_float(s.element(x)) || length > longest) s.decline("only short axes of floats can be resized otherwise");
+    Tensor identity(float32, {length, length});
+    for (int64_t i = 0; i < length; ++i) identity.mutable_values<float>()[i * length + i] = 1;
+    const Tensor weights = resized_rows(s, identity, own);
+    if (weights == identity) continue;
+    Value& columns = s("Transpose", {s.constant(cast(weights, s.element(x)))}, {{"perm", Ints{1, 0}}});
+    y = &swap_axes(s, s("MatMul", {swap_axes(s, *y, axis, -1, rank), columns}), axis, -1, rank);
+  }
+  return {y};
+}
+
+}  // namespace
+
+Lowerings standard_sampling_lowerings() {
+  return {{"AffineGrid", affine_grid}, {"GridSample", grid_sample}, {"Resize", resize}};
+}
+
+}  // namespace onnxfix

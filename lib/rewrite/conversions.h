@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "ir/type.h"
+#include "target/target.h"
+
+namespace onnxfix {
+
+enum class Storage : uint8_t { as_it_is, external, embedded };
+
+/// What the user wants the model turned into. The default asks for nothing.
+class Conversions {
+ public:
+  std::optional<int64_t> opset;
+  std::optional<int64_t> ir_version;
+  std::optional<DataType> precision;
+  std::map<std::string, int64_t> set_dims;
+  std::map<std::string, Dims> set_shapes;
+  Strings add_outputs;
+  Storage storage = Storage::as_it_is;
+  /// The location for weights that become external.
+  std::string data_file = "model.onnx.data";
+
+  /// The runtime to work for: the one that the user named, or else onnxruntime, where nearly every model ends up.
+  /// It also lacks whatever the user rules out.
+  const Target& target() const { return target_ ? *target_ : default_target(); }
+
+  /// These two may come in any order.
+  void name_target(Target named);
+  /// An op, a domain or an element type. Throws UsageError if it is none of them.
+  void rule_out(const std::string& op_or_type);
+
+  /// The same target, and nothing else asked for.
+  Conversions with_target_only() const;
+
+ private:
+  std::shared_ptr<const Target> target_;
+};
+
+}  // namespace onnxfix

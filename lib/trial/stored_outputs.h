@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "io/test_data.h"
+#include "ir/model.h"
+#include "trial/compare.h"
+
+namespace onnxfix {
+
+/// Whether the model's outputs depend on random numbers, so that no stored outputs can be expected to match.
+bool has_random_ops(const Model& model);
+
+/// What a whole model's rounding and quantization explain, against another implementation's outputs.
+Tolerance end_to_end_tolerance(const Model& model);
+
+/// Compares the outputs of a graph with those expected by name. The mismatch says how far off each one is.
+Comparison compare_outputs(const Graph& graph, std::span<const Datum> outputs, const Feed& expected,
+                           const Tolerance& tolerance);
+
+}  // namespace onnxfix

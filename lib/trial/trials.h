@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+
+#include "trial/test_inputs.h"
+
+namespace onnxfix {
+
+class Executor;
+
+/// Leave to run the model, for a rule that must learn what inference can't tell. It is a rule's only way to the
+/// executor, and a job that is to run nothing hands out none.
+class Trials {
+ public:
+  explicit Trials(InputOptions inputs) : inputs_(std::move(inputs)) {}
+
+  /// What the user says about the inputs, test data included.
+  const InputOptions& inputs() const { return inputs_; }
+
+  /// The outputs of a main graph. Throws Invalid, Unsupported or LimitExceeded.
+  std::vector<Datum> run(const Graph& graph, const Feed& feed) const;
+
+  /// For an engine that watches a run, or changes values during it.
+  std::unique_ptr<Executor> executor() const;
+
+ private:
+  InputOptions inputs_;
+};
+
+}  // namespace onnxfix

@@ -1,0 +1,35 @@
+#pragma once
+
+// What must be made up to run a region alone.
+//
+// Its starts can't simply be drawn one by one, since a shape only makes sense beside the tensor that it was computed
+// from. So where a start comes from shape arithmetic, the tensors behind that are drawn instead:
+//
+//   y = Reshape(x, Concat(Gather(Shape(x), 0), [-1]))      Only x is drawn, and the target follows from it.
+
+#include "analysis/analysis.h"
+#include "verify/region_check.h"
+
+namespace onnxfix {
+
+struct RegionInputs {
+  struct Drawn {
+    /// Of the result.
+    const Value* value;
+    /// As far as it is known.
+    Type type;
+  };
+  std::vector<Drawn> drawn;
+  /// Computed values whose content the analysis knows.
+  Bindings constants;
+
+  /// Whether the element type or the rank of one is not known.
+  bool needs_guess() const;
+};
+
+enum class Reach : bool { through_shape_arithmetic, starts_only };
+
+/// `analysis` is that of the edited model.
+RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage& lineage, Analysis& analysis);
+
+}  // namespace onnxfix

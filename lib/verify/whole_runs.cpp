@@ -1,0 +1,134 @@
+#include "verify/whole_runs.h"
+
+#include <ranges>
+
+#include "ir/cast.h"
+#include "trial/stored_outputs.h"
+
+namespace onnxfix {
+namespace {
+
+using RunFailure = PairedRun::Failure;
+
+void add_once(Strings& list, const std::string& item) {
+  if (!std::ranges::contains(list, item)) list.push_back(item);
+}
+
+/// Small losses in each region may add up, so a conversion of types is also judged by the model's outputs.
+StageResult compare_end_to_end(const Subject& subject, const PairedRun& paired, const Feed& feed,
+                               std::span<const Datum> outputs, Verification& record) {
+  const auto expected = paired.run_original(feed);
+  if (!expected) return std::nullopt;
+  const Lineage& lineage = subject.lineage;
+  const Tolerance tolerance = subject.options.tolerance.value_or(std::ranges::max(
+      {end_to_end_tolerance(lineage.original), end_to_end_tolerance(lineage.result)}, {}, &Tolerance::scaled));
+
+  for (const auto [got, wanted, value] : std::views::zip(outputs, *expected, lineage.original.graph().outputs())) {
+    // An index or a label flips at a near tie. The regions before it have been compared exactly.
+    if (!wanted.is_tensor() || !got.is_tensor() || !is_float(wanted.tensor().type())) continue;
+    const Comparison comparison = compare(cast(got.tensor(), wanted.tensor().type()), wanted, tolerance);
+    record.end_to_end_diff = std::max(record.end_to_end_diff.value_or(0), comparison.max_abs_diff);
+    if (!comparison.mismatch) continue;
+    if (std::ranges::none_of(paired.checks, &RegionCheck::original_loses_precision)) {
+      return paired.objection_to_whole(fmt::format("the output '{}' differs: {}", value->name, *comparison.mismatch));
+    }
+    add_once(record.notes, "the original overflows or loses precision in its narrower types, so the outputs differ");
+  }
+  return std::nullopt;
+}
+
+/// Tries one set of made-up inputs after another, and keeps the first objection.
+class MadeUpRuns {
+ public:
+  MadeUpRuns(const Subject& subject, PairedRun& paired, Verification& record)
+      : subject_(subject), paired_(paired), record_(record) {}
+
+  StageResult objection;
+  /// Of the last run that failed.
+  std::string failure;
+
+  /// False if inputs of other sizes are worth a try.
+  bool attempt(TestInputs inputs) {
+    if (objection || is_hopeless_) return true;
+    // An input whose type was widened is only meant for values that the old type could hold.
+    cast_to_declared_types(inputs.feed, subject_.lineage.original.graph());
+    cast_to_declared_types(inputs.feed, subject_.lineage.result.graph());
+
+    const PairedRun::Outcome outcome = paired_.run(inputs);
+    objection = outcome.objection;
+    if (outcome.failure != RunFailure::none) {
+      failure = outcome.failure_text;
+      is_hopeless_ = outcome.failure == RunFailure::unsupported;
+      return false;
+    }
+    add_once(record_.runs, inputs.description);
+    elements_fed_ += inputs.element_count();
+    if (!objection && subject_.has_fix(Meaning::converted) && !subject_.has_fix(Meaning::supplied)) {
+      objection = compare_end_to_end(subject_, paired_, inputs.feed, outcome.outputs, record_);
+    }
+    return true;
+  }
+
+  /// A handful of numbers can agree by luck, say by all being positive.
+  bool wants_another_seed() const {
+    constexpr int64_t enough_elements = 256;
+    return !objection && elements_fed_ > 0 && elements_fed_ < enough_elements;
+  }
+
+ private:
+  const Subject& subject_;
+  PairedRun& paired_;
+  Verification& record_;
+  int64_t elements_fed_ = 0;
+  /// The model has an op that the executor lacks, so no input will do.
+  bool is_hopeless_ = false;
+};
+
+}  // namespace
+
+TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const FreedAxes& freed, Verification& record) {
+  const Graph& graph = subject.lineage.edited.graph();
+  const TestInputs inputs{make_test_inputs(graph, subject.analysis, {}, subject.options.inputs_with_test_data()).feed,
+                          "the test data"};
+  // The data may have a size at which the original means nothing.
+  const PairedRun::Outcome outcome = freed.empty() ? paired.run(inputs) : paired.run_without_comparing(inputs);
+  if (outcome.failure == RunFailure::none) record.runs.push_back(inputs.description);
+  if (outcome.objection) return {.objection = outcome.objection};
+  if (outcome.failure != RunFailure::none) {
+    return {.objection = Objection{outcome.failure == RunFailure::invalid ? Verdict::differs : Verdict::unverified,
+                                   "the result fails on the test data: " + outcome.failure_text}};
+  }
+
+  const Feed& stored = subject.options.test_data->outputs;
+  if (stored.empty()) return {};
+  const Tolerance tolerance = subject.options.tolerance.value_or(end_to_end_tolerance(subject.lineage.result));
+  const Comparison comparison = compare_outputs(graph, outcome.outputs, stored, tolerance);
+  if (comparison.mismatch && has_random_ops(subject.lineage.result)) {
+    record.notes.emplace_back("the model has random ops, so the stored outputs say nothing about it");
+    return {};
+  }
+  record.max_abs_diff = comparison.max_abs_diff;
+  if (!comparison.mismatch) return {.matches = true};
+  return {.objection =
+              Objection{Verdict::differs, "the model doesn't give the stored outputs\n" + *comparison.mismatch}};
+}
+
+StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedAxes& freed, Verification& record) {
+  MadeUpRuns runs(subject, paired, record);
+  InputOptions options = freed.options_at_old_sizes();
+  const uint64_t last_seed = options.seed + seeds_for(subject.lineage.result);
+  try {
+    do {
+      try_test_inputs(subject.lineage.edited.graph(), freed.analysis_at_old_sizes(), options, 2,
+                      std::bind_front(&MadeUpRuns::attempt, &runs));
+    } while (runs.wants_another_seed() && ++options.seed != last_seed);
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error& error) {
+    runs.failure = error.what();  // No input could be made.
+  }
+  if (record.runs.empty() && !runs.objection) record.notes.push_back("the whole model did not run: " + runs.failure);
+  return runs.objection;
+}
+
+}  // namespace onnxfix

@@ -1,0 +1,73 @@
+"""The options of the Python package. Generated: onnxfix explain --python-options > python/onnxfix/_options.py"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, TypedDict
+
+if TYPE_CHECKING:
+    from typing import TypeAlias
+
+    File: TypeAlias = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The command line's options, with underscores. Each function takes those of its command."""
+
+    #: Read options from here, not from the nearest onnxfix.toml
+    config: File
+    #: Fix only these, even if unsafe
+    select: str | Sequence[str]
+    #: Don't fix these
+    skip: str | Sequence[str]
+    #: Also apply fixes that are only a likely guess
+    unsafe: bool
+    #: Write the model although defects remain; still exit 1
+    partial: bool
+    #: The mildest finding that makes it exit 1 (default: error)
+    fail_on: str
+    #: Convert to this opset, whatever the target's range
+    opset: int
+    #: Stamp this IR version
+    ir_version: int
+    #: Convert weights and arithmetic; inputs and outputs keep their types
+    precision: str
+    #: Give a dynamic dim a fixed size
+    set_dim: Mapping[str, int]
+    #: Give an input these sizes; a name frees a fixed dim
+    set_shape: Mapping[str, Sequence[int | str]]
+    #: onnxruntime[@VERSION], opencv, tinygrad, portable, onnx, or a .toml file
+    target: File
+    #: Do without these ops or element types
+    without: str | Sequence[str]
+    #: Make a value an output of the model
+    add_output: str | Sequence[str]
+    #: Store the weights in OUT.data
+    external_data: bool
+    #: Store all weights in the model file
+    embed_data: bool
+    #: Inputs and expected outputs: .pb or .npy files, or an .npz
+    test_data: File
+    #: The data for one input
+    input: Mapping[str, File | float | Sequence[float]]
+    #: The size of a dynamic dim
+    test_dim: Mapping[str, int]
+    #: For made-up inputs and random ops
+    seed: int
+    #: Relative tolerance
+    rtol: float
+    #: Absolute tolerance
+    atol: float
+    #: Run nothing
+    no_verify: bool
+    #: Write the model even if a fix could not be exercised
+    allow_unverified: bool
+    #: Write a report: .json, .jsonl, .xml (JUnit), .md, .html or .txt
+    report: File | Sequence[File]
+    #: Cores to use (default: all)
+    jobs: int
+    #: Time limit for one model (default: 600)
+    timeout: float
+    #: Limit for tensors, such as 2G (default: half of all memory)
+    max_memory: int | str
