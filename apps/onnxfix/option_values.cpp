@@ -29,13 +29,14 @@ Dims dims_in(const std::string& text) {
   return result;
 }
 
-size_t bytes_in(std::string text) {
+size_t bytes_in(const std::string& text) {
+  std::string bytes = text;
   try {
-    CLI::AsSizeValue(false)(text);  // It rewrites the text as a number of bytes.
+    CLI::AsSizeValue(false)(bytes);  // It rewrites the text as a number of bytes.
   } catch (const CLI::ValidationError&) {
     throw UsageError("'{}' is not a size such as 500M or 2G", text);
   }
-  return number_in<size_t>(text);
+  return number_in<size_t>(bytes);
 }
 
 Strings comma_separated_in(const std::string& text) {

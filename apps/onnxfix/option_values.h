@@ -41,7 +41,7 @@ int64_t size_in(const std::string& text);
 /// "batch,3,224,224"
 Dims dims_in(const std::string& text);
 /// "2G"
-size_t bytes_in(std::string text);
+size_t bytes_in(const std::string& text);
 Strings comma_separated_in(const std::string& text);
 
 }  // namespace onnxfix

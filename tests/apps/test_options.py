@@ -44,4 +44,4 @@ def test_the_debug_mode_logs_and_dumps_each_fix(tmp_path):
     done = call(MODEL, "--dry-run", env=os.environ | {"ONNXFIX_DEBUG": f"check,log,dump={tmp_path}"})
     assert done.stderr.startswith("empty-concat-input main/")
     before, after = (onnx.parser.parse_model(path.read_text()) for path in sorted(tmp_path.iterdir()))
-    assert len(after.graph.node[-1].input) < len(before.graph.node[-1].input)
+    assert len(after.graph.node[0].input) < len(before.graph.node[0].input)
