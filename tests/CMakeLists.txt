@@ -20,7 +20,7 @@ foreach(script ${scripts})
 endforeach()
 
 add_executable(generate_operator_docs ${PROJECT_SOURCE_DIR}/tools/generate_operator_docs.cpp)
-target_link_libraries(generate_operator_docs PRIVATE onnxfix_exec)
+target_link_libraries(generate_operator_docs PRIVATE onnxfix_exec onnxfix_legalize)
 add_test(NAME operator_docs COMMAND generate_operator_docs --check docs/operators.md
          WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 

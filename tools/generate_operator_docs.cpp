@@ -1,4 +1,5 @@
-// Rewrites the tables at the end of docs/operators.md from the kernel table, or checks that they are current.
+// Rewrites the tables at the end of docs/operators.md from the tables of differences and of kernels, or checks that
+// they are current.
 
 #include <fmt/ranges.h>
 
@@ -6,6 +7,7 @@
 
 #include "exec/kernel_table.h"
 #include "io/staged_file.h"
+#include "legalize/differences.h"
 #include "schema/function_body.h"
 
 namespace onnxfix {
@@ -13,6 +15,32 @@ namespace {
 
 constexpr std::string_view marker =
     "<!-- The rest is written by build/bin/generate_operator_docs docs/operators.md -->\n";
+
+std::string_view what_conversions_do(const Difference& difference) {
+  switch (difference.kind) {
+    case Difference::Kind::reading: return difference.keep ? "Keeps it" : "Keeps the op, or refuses";
+    case Difference::Kind::bug: return "Avoids it";
+    case Difference::Kind::corner: return "Ignores it";
+    case Difference::Kind::followed: return "Follows it";
+  }
+  std::unreachable();
+}
+
+std::string table_of_differences() {
+  std::string text = "\n| Op | When | onnxruntime | The standard | A conversion |\n|---|---|---|---|---|\n";
+  for (const Difference& row : all_differences()) {
+    text += fmt::format("| {} | {} | {} | {} | {} |\n", fmt::join(row.op_names(), ", "), row.when, row.in_onnxruntime,
+                        row.in_standard, what_conversions_do(row));
+  }
+  return text;
+}
+
+constexpr std::string_view about_all_operators = R"(
+## All operators
+
+A kernel serves every version of its op, unless the table lists where a new meaning starts. An op without a kernel runs
+by the function body that the standard gives it. † marks a version that the standard removed or never had.
+)";
 
 std::string how_it_runs(const OpName& op) {
   Ints meanings;
@@ -41,6 +69,7 @@ std::string table(const std::string& domain) {
 int generate(const std::string& path, bool only_check) {
   const std::string page(Bytes::map(path).view());
   std::string current = page.substr(0, page.find(marker)).append(marker);
+  current += table_of_differences().append(about_all_operators);
   for (const char* domain : {"", "ai.onnx.ml", "ai.onnx.preview", "ai.onnx.preview.training", "com.microsoft"}) {
     current += table(domain);
   }

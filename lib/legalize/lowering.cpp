@@ -5,6 +5,7 @@
 
 #include "exec/kernel_table.h"
 #include "ir/cast.h"
+#include "legalize/difference_guard.h"
 #include "legalize/forms.h"
 #include "legalize/restate.h"
 #include "legalize/sketch.h"
@@ -88,7 +89,7 @@ Draw find_lowering(const OpName& op) {
 /// The model in which a lowering is drawn and checked.
 class Draft {
  public:
-  explicit Draft(const Opsets& opsets) : names_(*model_) {
+  Draft(const Opsets& opsets, const DifferenceGuard& guard) : guard_(guard), names_(*model_) {
     model_->ir_version = newest_ir_version();
     model_->opsets = opsets;
   }
@@ -154,7 +155,7 @@ class Draft {
       if (node->is_erased()) continue;
       const size_t first_part = model_->node_ids();
       Sketch sketch({model_->graph(), node, "part", names_, analysis_}, *node, {std::from_range, node->inputs()});
-      const auto results = redraw(sketch, written_for);
+      const auto results = redraw(sketch, written_for).or_else([&] { return guard_.way_around(sketch); });
       if (!results) continue;
       for (const auto& [output, result] : std::views::zip(node->outputs(), *results)) {
         if (output && result.value) output->replace_uses_with(*result.value);
@@ -195,6 +196,7 @@ class Draft {
     }
   }
 
+  const DifferenceGuard& guard_;
   std::shared_ptr<Model> model_ = std::make_shared<Model>();
   FreshNames names_;
   Analysis analysis_;
@@ -204,6 +206,9 @@ class Draft {
 }  // namespace
 
 void Lowered::replace(Node& node, Rewriter& rewriter) const {
+  for (const Value* output : node.outputs()) {
+    if (output && follows_onnxruntime) rewriter.supply(*output);
+  }
   Emitter emit = rewriter.before(node);
   const Operands results = inline_graph(graph(), node.inputs(), nullptr, emit);
   Operands replacements(node.outputs().size(), nullptr);
@@ -222,10 +227,12 @@ Operands draw_lowering(Sketch& s) {
 }
 
 std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
-                                          const Drawing& drawing) {
+                                          const Drawing& drawing, OnDifference on_difference) {
   if (node.attributes().has_references()) return std::unexpected("its attributes vary with each call of the function");
   try {
-    return Draft(opsets).lower(node, analysis, drawing);
+    const DifferenceGuard guard(node, analysis, on_difference);
+    return guard.keeping_readings(drawing,
+                                  [&](const Drawing& way) { return Draft(opsets, guard).lower(node, analysis, way); });
   } catch (const Unsupported& error) {
     return std::unexpected(error.what());
   } catch (const Invalid& error) {
@@ -238,12 +245,12 @@ std::expected<Lowered, std::string> lower(const Node& node, Analysis& analysis, 
 }
 
 std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
-                                           std::optional<int64_t> opset) {
+                                           std::optional<int64_t> opset, OnDifference on_difference) {
   if (!opset) opset = node.graph().opset();
   if (!opset) return std::unexpected("the default domain is not imported");
   Opsets opsets{{{"", *opset}}};
   if (const auto ml = node.graph().opset("ai.onnx.ml")) opsets.set("ai.onnx.ml", *ml);
-  return draft(node, analysis, opsets, drawing);
+  return draft(node, analysis, opsets, drawing, on_difference);
 }
 
 }  // namespace onnxfix

@@ -18,6 +18,9 @@
 
 namespace onnxfix {
 
+/// What to do where a rewrite can't give what onnxruntime gives, since that differs from the standard (differences.h).
+enum class OnDifference : uint8_t { refuse, follow_standard };
+
 /// The nodes that can stand for one node. They are drafted in a model of their own, so nothing has been edited yet.
 class Lowered {
  public:
@@ -27,6 +30,9 @@ class Lowered {
   const Graph& graph() const { return draft_->graph(); }
   /// Within a fix: puts them in the node's place.
   void replace(Node& node, Rewriter& rewriter) const;
+
+  /// They give what onnxruntime gives for the node and the executor doesn't, so verification can't compare them.
+  bool follows_onnxruntime = false;
 
  private:
   std::shared_ptr<Model> draft_;
@@ -47,10 +53,12 @@ using Drawing = std::function<Operands(Sketch&)>;
 
 /// As `lower`, with another way to draw the node.
 std::expected<Lowered, std::string> redraw(const Node& node, Analysis& analysis, const Drawing& drawing,
-                                           std::optional<int64_t> opset = std::nullopt);
-/// The same, for any versions of the domains.
+                                           std::optional<int64_t> opset = std::nullopt,
+                                           OnDifference on_difference = OnDifference::refuse);
+/// The same, for any versions of the domains. Every rewrite of a node comes through here, and is held to the table of
+/// differences: it keeps what onnxruntime computes for the node, and brings in no node that onnxruntime gets wrong.
 std::expected<Lowered, std::string> draft(const Node& node, Analysis& analysis, const Opsets& opsets,
-                                          const Drawing& drawing);
+                                          const Drawing& drawing, OnDifference on_difference = OnDifference::refuse);
 /// The drawing that `lower` uses.
 Operands draw_lowering(Sketch& s);
 

@@ -2,6 +2,7 @@
 
 #include "base/budget.h"
 #include "legalize/control_flow.h"
+#include "legalize/differences.h"
 #include "legalize/forms.h"
 #include "legalize/restate.h"
 #include "schema/ir_version.h"
@@ -31,8 +32,8 @@ std::optional<std::string> lost_type(const Node& node, const Schema* source, con
 
 }  // namespace
 
-OpsetChange::OpsetChange(Rewriter& rewriter, int64_t opset, std::string_view domain)
-    : rewriter_(rewriter), opset_(opset), domain_(canonical_domain(domain)) {
+OpsetChange::OpsetChange(Rewriter& rewriter, int64_t opset, std::string_view domain, OnDifference on_difference)
+    : rewriter_(rewriter), opset_(opset), domain_(canonical_domain(domain)), on_difference_(on_difference) {
   rewriter.analysis.refresh(rewriter.model);
   for (Graph* graph : all_graphs(rewriter.model)) {
     for (Node& node : graph->nodes()) {
@@ -48,6 +49,7 @@ void OpsetChange::plan(Node& node) {
   Analysis& analysis = rewriter_.analysis;
   const int64_t from = written_opset(node, *node.opset());
   const bool same_form = keeps_form(node, from, opset_);
+  const bool runs_otherwise = changes_in_onnxruntime(node, analysis, opset_);
   const bool has_graphs = !node.subgraphs().empty();
   const auto lost = same_form ? lost_type(node, find_schema(node.op(), from), find_schema(node.op(), opset_), analysis)
                               : std::nullopt;
@@ -57,15 +59,17 @@ void OpsetChange::plan(Node& node) {
     auto edit = control_flow_edit(node, from, opset_, rewriter_);
     if (!edit) obstacles_.emplace_back(&node, edit.error());
     if (edit && *edit) edits_.push_back(*std::move(edit));
-  } else if (!same_form || lost) {
-    bool changed = true;
-    auto drafted = draft(node, analysis, imports_for(node, opset_), [&](Sketch& s) {
+  } else if (!same_form || lost || runs_otherwise) {
+    // Unknown until a drawing gets through. A second one, which keeps what onnxruntime computes, can only add to it.
+    std::optional<bool> changed;
+    const auto draw = [&](Sketch& s) {
       Restated result = restate(s, from, opset_);
-      changed = result.changed;
+      changed = changed == true || result.changed || runs_otherwise;
       return result.outputs;
-    });
-    if (!drafted && (changed || lost)) obstacles_.emplace_back(&node, drafted.error());
-    if (!drafted || !changed) return;
+    };
+    auto drafted = draft(node, analysis, imports_for(node, opset_), draw, on_difference_);
+    if (!drafted && (changed != false || lost)) obstacles_.emplace_back(&node, drafted.error());
+    if (!drafted || changed == false) return;
     edits_.emplace_back([&node, &rewriter = rewriter_, parts = *std::move(drafted)] { parts.replace(node, rewriter); });
   }
 }

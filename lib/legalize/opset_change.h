@@ -30,7 +30,8 @@ struct OpsetObstacle {
 class OpsetChange {
  public:
   /// Edits nothing. A node that is invalid as it stands is no obstacle if the new opset has its form.
-  OpsetChange(Rewriter& rewriter, int64_t opset, std::string_view domain = "");
+  OpsetChange(Rewriter& rewriter, int64_t opset, std::string_view domain = "",
+              OnDifference on_difference = OnDifference::refuse);
 
   const std::vector<OpsetObstacle>& obstacles() const { return obstacles_; }
   size_t rewritten_nodes() const { return edits_.size(); }
@@ -44,6 +45,7 @@ class OpsetChange {
   Rewriter& rewriter_;
   int64_t opset_;
   std::string domain_;
+  OnDifference on_difference_;
   std::vector<std::function<void()>> edits_;
   std::vector<OpsetObstacle> obstacles_;
 };

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "legalize/difference_guard.h"
 #include "legalize/opset_change.h"
 #include "rewrite/calls.h"
 
@@ -76,18 +77,24 @@ bool inline_functions(const OpsetChange& change, int64_t opset, Rewriter& rewrit
   return changed;
 }
 
+/// If only differences from onnxruntime stand in the way, going by the standard is an unsafe fix.
+void report_obstacles(const OpsetChange& change, std::string_view domain, int64_t opset, Rewriter& rewriter) {
+  const OpsetChange by_standard(rewriter, opset, domain, OnDifference::follow_standard);
+  for (const auto& [node, reason] : change.obstacles()) {
+    if (rewriter.has_open_error(*node)) continue;
+    Report report =
+        rewriter.report(*node, "{} can't go from opset {} to {}: {}", node->op(), *node->opset(), opset, reason);
+    report.error().help("choose an opset nearer to {}, or export the model again for {}", *node->opset(), opset);
+    if (by_standard.obstacles().empty() && offer_standard(report, [&] { by_standard.apply(); })) return;
+  }
+}
+
 }  // namespace
 
 void convert_or_report(Rewriter& rewriter, std::string_view domain, int64_t opset, std::string_view cause) {
   const OpsetChange change(rewriter, opset, domain);
   if (domain.empty() && inline_functions(change, opset, rewriter)) return;
-  for (const auto& [node, reason] : change.obstacles()) {
-    if (rewriter.has_open_error(*node)) continue;
-    rewriter.report(*node, "{} can't go from opset {} to {}: {}", node->op(), *node->opset(), opset, reason)
-        .error()
-        .help("choose an opset nearer to {}, or export the model again for {}", *node->opset(), opset);
-  }
-  if (!change.obstacles().empty()) return;
+  if (!change.obstacles().empty()) return report_obstacles(change, domain, opset, rewriter);
   rewriter
       .report(rewriter.model, "{}, and the model has {}; converting it rewrites {}", cause,
               *rewriter.model.opset(domain), counted(change.rewritten_nodes(), "node"))
@@ -127,13 +134,16 @@ void repair_form(Node& node, int64_t from, Rewriter& rewriter, std::string_view 
     });
     return true;
   };
-  if (goes_up_anyway && move_model()) return;
+  // Written in other ops, a quantizer leaves float weights behind, which a runtime may quantize again more coarsely.
+  const bool keeps_quantizer = from > opset && has_trait(node, Trait::quantized);
+  const bool moves_first = goes_up_anyway || keeps_quantizer;
+  if (moves_first && move_model()) return;
 
   const auto parts = node.subgraphs().empty() ? restated(node, from, rewriter.analysis)
                                               : std::unexpected<std::string>("it has subgraphs");
   if (parts) {
     rewriter.report(node, "{}", defect).fix([&] { parts->replace(node, rewriter); });
-  } else if ((from < opset && domain.empty()) || from == opset || goes_up_anyway || !move_model()) {
+  } else if ((from < opset && domain.empty()) || from == opset || moves_first || !move_model()) {
     rewriter.report(node, "{}, and can't be rewritten for opset {}: {}", defect, opset, parts.error())
         .help("export the model again for one opset");
   }

@@ -4,7 +4,7 @@
 
 namespace onnxfix {
 
-PoolWindow::PoolWindow(Sketch& s, const Value& x, const Attributes& attributes)
+PoolWindow::PoolWindow(const Type& input, const Attributes& attributes)
     : kernel(attributes.get<Ints>("kernel_shape")),
       strides(attributes.get<Ints>("strides", Ints(kernel.size(), 1))),
       dilations(attributes.get<Ints>("dilations", Ints(kernel.size(), 1))),
@@ -24,16 +24,25 @@ PoolWindow::PoolWindow(Sketch& s, const Value& x, const Attributes& attributes)
     const auto axis = static_cast<int64_t>(i) + 2;
     const int64_t extent = (kernel[i] - 1) * dilations[i] + 1;
     int64_t& end = pads_for_floor[rank + i];
-    if (!s.analysis().type(x).size(axis) && end + strides[i] <= extent) {
+    const auto length = input.size(axis);
+    if (!length && end + strides[i] <= extent) {
       end += strides[i] - 1;
       continue;
     }
-    require(s.size(x, axis) < slice_end, "its input is too large");
-    const int64_t filled = s.size(x, axis) + pads[i];
+    if (!length) throw Unsupported("the size of its input on axis {} is not known", axis);
+    require(*length < slice_end, "its input is too large");
+    const int64_t filled = *length + pads[i];
     const int64_t last_start = (filled + end - extent + strides[i] - 1) / strides[i] * strides[i];
     drops_one |= last_start >= filled;
     if (last_start < filled) end = std::max(end, last_start + extent - filled);
   }
+}
+
+void PoolWindow::round_down(Attributes& attributes) const {
+  attributes.erase("ceil_mode");
+  if (is_same_padded) return;
+  attributes.erase("auto_pad");
+  attributes.set({"pads", pads_for_floor});
 }
 
 }  // namespace onnxfix

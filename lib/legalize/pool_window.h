@@ -7,7 +7,11 @@ namespace onnxfix {
 /// A pool's attributes with their defaults filled in, and what `ceil_mode` comes to.
 struct PoolWindow {
   /// Declines if `ceil_mode` depends on a size that isn't known.
-  PoolWindow(Sketch& s, const Value& x, const Attributes& attributes);
+  PoolWindow(const Type& input, const Attributes& attributes);
+  PoolWindow(Sketch& s, const Value& x, const Attributes& attributes) : PoolWindow(s.analysis().type(x), attributes) {}
+
+  /// Replaces `ceil_mode` by `pads_for_floor`.
+  void round_down(Attributes& attributes) const;
 
   Ints kernel, strides, dilations, pads;
   /// With SAME_UPPER and SAME_LOWER, the pads depend on the input, and are left at 0 here.

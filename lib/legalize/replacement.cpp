@@ -1,5 +1,6 @@
 #include "legalize/replacement.h"
 
+#include "legalize/difference_guard.h"
 #include "legalize/opset_change.h"
 
 namespace onnxfix {
@@ -25,7 +26,11 @@ void fix_by_lowering(Report report, Node& node, Rewriter& rewriter, const Drawin
     });
     return;
   }
-  report.help("it can't be written in standard ops: {}", lowered.error());
+  if (const auto by_standard = redraw(node, rewriter.analysis, draw, std::nullopt, OnDifference::follow_standard)) {
+    offer_standard(report, [&] { by_standard->replace(node, rewriter); }, lowered.error());
+  } else {
+    report.help("it can't be written in standard ops: {}", lowered.error());
+  }
 }
 
 }  // namespace onnxfix

@@ -21,7 +21,10 @@ namespace onnxfix {
 class Sketch : public Emitter {
  public:
   Sketch(const Emitter& emitter, const Node& node, std::vector<Value*> inputs)
-      : Emitter(emitter), original(node), attributes(node.attributes()), inputs_(std::move(inputs)) {}
+      : Sketch(emitter, node, std::move(inputs), node.attributes()) {}
+  /// For the node as it would be with other attributes.
+  Sketch(const Emitter& emitter, const Node& node, std::vector<Value*> inputs, const Attributes& attributes)
+      : Emitter(emitter), original(node), attributes(attributes), inputs_(std::move(inputs)) {}
 
   /// For its op, opset and outputs. Its inputs belong to another model: use `input`.
   const Node& original;

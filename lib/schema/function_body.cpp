@@ -16,7 +16,11 @@ class BodyContext final : public onnx::FunctionBodyBuildContext {
   }
 
   const onnx::AttributeProto* getAttribute(const std::string& name) const override { return attributes_.find(name); }
-  bool hasInput(int index) const override { return node_.input(static_cast<size_t>(index)) != nullptr; }
+  /// A rewrite may have added an input that the node lacks, and then gives its type.
+  bool hasInput(int index) const override {
+    const auto position = static_cast<size_t>(index);
+    return node_.input(position) || (position < types_.size() && types_[position].has_tensor_type());
+  }
   bool hasOutput(int index) const override { return node_.output(static_cast<size_t>(index)) != nullptr; }
   const onnx::TypeProto* getInputType(int index) const override {
     return hasInput(index) ? &types_.at(static_cast<size_t>(index)) : nullptr;

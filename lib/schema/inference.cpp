@@ -7,6 +7,7 @@
 
 #include "schema/guarded_schemas.h"
 #include "schema/protos.h"
+#include "schema/unbind.h"
 
 namespace onnxfix {
 namespace {
@@ -135,6 +136,14 @@ Inferred infer_outputs(const Schema& schema, const Attributes& attributes, std::
                        size_t output_count, const SubgraphInference& infer_subgraph) {
   if (schema.since < 6 && !has_inference(schema)) {
     if (auto inferred = infer_as_next_version(schema, attributes, inputs, output_count)) return *std::move(inferred);
+  }
+  if (schema.op.type == "SplitToSequence" && inputs.size() == 2 && inputs[1]) {
+    if (is_unbind(attributes, *inputs[1])) return infer_outputs(schema, attributes, inputs.first(1), output_count, {});
+    if (may_be_unbind(attributes, *inputs[1])) {
+      Inferred unsure = infer_outputs(schema, attributes, inputs.first(1), output_count, {});
+      for (Type& type : unsure.types) type = type.without_shapes();
+      return unsure;
+    }
   }
   // Control flow only asks for its subgraphs to be inferred. This op looks into them.
   using enum AttributeProtos::Subgraphs;

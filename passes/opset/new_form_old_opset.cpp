@@ -24,7 +24,7 @@ extern const Rule new_form_old_opset{
         "Unrecognized attribute: reduction for operator ScatterND",
     .remedy =
         "Rewrite the node in the older form. If there is none, as for axes that aren't constant, "
-        "convert the rest of the model to the later opset.",
+        "convert the rest of the model to the later opset. A quantizer takes the model there in any case.",
     .on_node = reconcile};
 
 }  // namespace onnxfix

@@ -14,7 +14,7 @@ namespace {
 /// More than this many tensors are better off in a sequence.
 constexpr int64_t max_items = 1024;
 
-/// The sizes of the parts, and whether each loses the axis.
+/// The sizes of the parts, and whether each loses the axis. A `split` of 1 loses it too: see schema/unbind.h.
 std::optional<std::pair<Ints, bool>> split_sizes(const Node& node, Analysis& analysis) {
   const auto given = node.input(1) ? analysis.constant(*node.input(1)) : Tensor::scalar(int64_t{1});
   if (!given || given->size() > max_items) return std::nullopt;
@@ -24,7 +24,7 @@ std::optional<std::pair<Ints, bool>> split_sizes(const Node& node, Analysis& ana
   if (!length || chunk <= 0 || *length / chunk > max_items) return std::nullopt;
   Ints sizes(static_cast<size_t>(*length / chunk), chunk);
   if (*length % chunk != 0) sizes.push_back(*length % chunk);
-  return std::pair(sizes, !node.input(1) && !node.attributes().flag("keepdims", true));
+  return std::pair(sizes, chunk == 1 && !node.attributes().flag("keepdims", true));
 }
 
 /// Follows the sequences of a graph from where they are made to where they are read.
@@ -112,9 +112,13 @@ class Unroller {
     const auto axis = item.source->attributes().get<int64_t>("axis", 0);
     Value* whole = item.source->input(0);
     const auto start = std::accumulate(sizes.begin(), sizes.begin() + static_cast<int64_t>(item.index), int64_t{0});
-    if (drops_axis) return emit("Gather", {whole, emit.constant(Tensor::scalar(start))}, {{"axis", axis}});
-    return emit("Slice", {whole},
-                {{"starts", Ints{start}}, {"ends", Ints{start + sizes[item.index]}}, {"axes", Ints{axis}}});
+    // onnxruntime's Gather copies only one string of each slice.
+    const bool gathers = drops_axis && analysis_.element(*whole) != DataType::string;
+    if (gathers) return emit("Gather", {whole, emit.constant(Tensor::scalar(start))}, {{"axis", axis}});
+    Value& part = emit("Slice", {whole},
+                       {{"starts", Ints{start}}, {"ends", Ints{start + sizes[item.index]}}, {"axes", Ints{axis}}});
+    if (!drops_axis) return part;
+    return emit("Squeeze", {part}, {{"axes", Ints{axis}}});
   }
 
   Rewriter& rewriter_;

@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "legalize/difference_guard.h"
 #include "legalize/lowering.h"
 #include "legalize/sketch.h"
 #include "retype/retyping.h"
@@ -127,7 +128,7 @@ class Removal {
     }
     Report report = rewriter_.report(rewriter_.model, "{} rules out {}, so it becomes {}{}", who_, type_, substitute,
                                      interface.empty() ? "" : ", also in " + quoted_list(interface));
-    report.fix([&] {
+    fix_by_retyping(report, plan(substitute).nodes(), substitute, rewriter_, [&] {
       for (const auto& [node, parts] : wraps) {
         parts.replace(*node, rewriter_);
         rewriter_.begin_next_edit();

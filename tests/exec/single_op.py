@@ -159,7 +159,7 @@ def make_model(cases):
     for number, case in enumerate(cases):
         inputs = [add(value, f"x{number}_{i}") for i, value in enumerate(case.inputs)]
         outputs = [f"y{number}_{i}" for i in range(case.output_count)]
-        node = helper.make_node(case.schema.name, inputs, outputs, domain=schema.domain)
+        node = helper.make_node(case.schema.name, inputs, outputs, f"case_{number}", domain=schema.domain)
         for name, value in case.attributes.items():
             node.attribute.append(helper.make_attribute(name, value, attr_type=int(case.schema.attributes[name].type)))
         graph.node.append(node)

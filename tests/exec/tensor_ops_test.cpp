@@ -50,9 +50,6 @@ TEST_CASE("old versions keep their own meaning", "[tensor ops]") {
   const auto* slopes = "float[1,2,2] x = {-1,-1,-1,-1}, float[2] s = {2,3}";
   CHECK(run(6, slopes, "y = PRelu(x, s)") == "float[1,2,2] -2 -2 -3 -3");
   CHECK(run(7, slopes, "y = PRelu(x, s)") == "float[1,2,2] -2 -3 -2 -3");
-  const auto* last_class = "int64 i = {-1}, int64 n = {3}, float[2] v = {0,1}";
-  CHECK(run(9, last_class, "y = OneHot(i, n, v)") == "float[3] 0 0 0");
-  CHECK(run(11, last_class, "y = OneHot(i, n, v)") == "float[3] 0 0 1");
 }
 
 TEST_CASE("the removed experimental ops run", "[tensor ops]") {

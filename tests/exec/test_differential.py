@@ -7,14 +7,15 @@ import faulthandler
 import multiprocessing
 import os
 import pickle
+import re
 
 import numpy as np
 import onnx
 import pytest
 import recipes  # noqa: F401
-from disagreements import DISAGREEMENTS, NOT_COMPARED
+from not_compared import NOT_COMPARED
 from onnx import numpy_helper
-from program import ROOT, call, session
+from program import call, onnxfix, session
 from single_op import RECIPES, draw_case, make_model
 
 CASES = int(os.environ.get("ONNXFIX_CASES", 6))
@@ -95,15 +96,21 @@ def differences(pairs, folder):
     return found
 
 
-def is_disputed(case):
-    return any(case.schema.name in ops.split() and applies(case) for ops, applies in DISAGREEMENTS)
+def undisputed(pairs, folder):
+    """Without those that onnxfix's own table of differences from onnxruntime covers."""
+    onnx.save(make_model([case for case, _ in pairs]), folder / "cases.onnx")
+    findings = onnxfix("check", folder / "cases.onnx", "--select", "runtime-difference").report["findings"]
+    places = " ".join(finding["location"] for finding in findings if finding["rule"] == "runtime-difference")
+    disputed = {int(number) for number in re.findall(r"case_(\d+)", places)}
+    return [pair for number, pair in enumerate(pairs) if number not in disputed]
 
 
 @pytest.mark.parametrize(("domain", "version"), OPSETS)
 def test_agrees_with_onnxruntime(domain, version, tmp_path):
     schemas = [s for s in SCHEMAS if (s.domain, s.since_version) == (domain, version) and s.name in RECIPES]
-    cases = [case for s in schemas for seed in range(CASES) if not is_disputed(case := draw_case(s, seed))]
+    cases = [draw_case(schema, seed) for schema in schemas for seed in range(CASES)]
     pairs = [pair for pair in zip(cases, ask_onnxruntime(cases), strict=True) if pair[1] is not None]
+    pairs = pairs and undisputed(pairs, tmp_path)
     compared = {case.schema.name for case, _ in pairs}
     print(f"{len(pairs)} cases compared; none for {sorted({s.name for s in schemas} - compared)}")
     if not pairs:
@@ -115,9 +122,3 @@ def test_agrees_with_onnxruntime(domain, version, tmp_path):
 def test_every_op_has_a_recipe_or_a_reason():
     excused = {op for ops in NOT_COMPARED.values() for op in ops.split()}
     assert {schema.name for schema in SCHEMAS} == RECIPES.keys() | excused
-
-
-def test_the_manual_lists_each_disagreement():
-    page = (ROOT / "docs/operators.md").read_text()
-    rows = page[page.index("## Differences from onnxruntime") :].split("\n## ")[0]
-    assert [op for ops, _ in DISAGREEMENTS for op in ops.split() if op not in rows] == []

@@ -41,14 +41,14 @@ Outputs non_zero(const Call& call) {
 }
 
 /// A negative index counts from the end since opset 11. Before, it is out of range, and so turns nothing on.
-template <bool count_from_end>
+/// A negative index counts from the end before opset 11 too, as in onnxruntime.
 Outputs one_hot(const Call& call) {
   const int64_t axis = call.attributes.get<int64_t>("axis", -1);
   const int64_t depth = call[1].only_int();
   const Tensor indices = unsqueeze(cast(call[0], DataType::int64), axis);
   const Tensor classes = aligned_at(iota(depth), normalize_axis(axis, indices.rank()), indices);
   const Tensor on = map_elements<int64_t, int64_t>(
-      indices, classes, [=](int64_t index, int64_t k) { return index == k || (count_from_end && index == k - depth); });
+      indices, classes, [=](int64_t index, int64_t k) { return index == k || index == k - depth; });
   const Tensor values = call[2].reshaped({2});
   return choose(on, select(values, 0, 1), select(values, 0, 0));
 }
@@ -57,9 +57,8 @@ Outputs one_hot(const Call& call) {
 
 KernelTable gather_kernels() {
   return {
-      {"Compress", 9, compress},     {"Gather", 1, gather},    {"GatherElements", 11, gather_elements},
-      {"GatherND", 11, gather_nd},   {"NonZero", 9, non_zero}, {"OneHot", 9, one_hot<false>},
-      {"OneHot", 11, one_hot<true>},
+      {"Compress", 9, compress},   {"Gather", 1, gather},    {"GatherElements", 11, gather_elements},
+      {"GatherND", 11, gather_nd}, {"NonZero", 9, non_zero}, {"OneHot", 9, one_hot},
   };
 }
 

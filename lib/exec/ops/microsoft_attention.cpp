@@ -45,9 +45,15 @@ Scoring scoring_of(const Call& call, const Tensor& queries, const Tensor& keys, 
                    const Tensor* bias) {
   Scoring scoring{scale_of(call)};
   if (mask) scoring.biases.push_back(padding_bias(call, *mask, queries, keys));
+  if (call.attributes.flag("unidirectional") && queries.dim(2) > 1) {
+    // The lowest float takes the place of the padding's penalty. That shows in a row where every key is hidden.
+    const Tensor padding = mask ? scoring.biases.back() : Tensor::scalar(0.0F);
+    const auto overwrite = [](float causal, float penalty) {
+      return causal == masked_out ? std::numeric_limits<float>::lowest() : penalty;
+    };
+    scoring.biases = {map_elements<float, float>(causal_bias(queries, keys, past_length), padding, overwrite)};
+  }
   if (bias) scoring.biases.push_back(*bias);
-  if (call.attributes.flag("unidirectional") && queries.dim(2) > 1)
-    scoring.biases.push_back(causal_bias(queries, keys, past_length));
   return scoring;
 }
 

@@ -58,7 +58,8 @@ Outputs split_to_sequence(const Call& call) {
 
   const int64_t length = x.dim(axis), piece = call.has(1) ? call[1].only_int() : 1;
   require(piece > 0, "a piece can't have {} elements", piece);
-  const bool keep_axis = call.has(1) || call.attributes.flag("keepdims", true);
+  // With a `split` of 1 the standard keeps the axis, but PyTorch's unbind counts on onnxruntime, which drops it.
+  const bool keep_axis = piece > 1 || call.attributes.flag("keepdims", true);
   Sequence sequence;
   sequence.items.reserve(length / piece + 1);
   for (int64_t begin = 0; begin < length; begin += std::min(piece, length)) {

@@ -9,7 +9,7 @@ namespace {
 
 using enum DataType;
 
-constexpr double minus_infinity = -std::numeric_limits<double>::infinity();
+constexpr double lowest_score = std::numeric_limits<float>::lowest();
 
 Value& index(Sketch& s, int64_t number) { return s.constant(Tensor::scalar(number)); }
 
@@ -47,8 +47,9 @@ Value& weighted(Sketch& s, Value& scores, Value& values, Value* sinks = nullptr)
   return merge_heads(s, narrowed_like(s, heads, values));
 }
 
-Value& penalized(Sketch& s, Value& scores, Value& hidden, double penalty) {
-  return s("Add", {scores, s("Where", {hidden, s.scalar(float32, penalty), s.scalar(float32, 0)})});
+/// What to add to the scores: the penalty where a key is hidden, and elsewhere `others` or 0.
+Value& penalties(Sketch& s, Value& hidden, double penalty, Value* others = nullptr) {
+  return s("Where", {hidden, s.scalar(float32, penalty), others ? others : &s.scalar(float32, 0)});
 }
 
 /// Which keys a mask hides. It has a flag for each key or for each query and key, or it lists where each sequence
@@ -68,19 +69,19 @@ Value& hidden_by(Sketch& s, Value& mask, Value& keys) {
 }
 
 Value& attended(Sketch& s, Value& queries, Value& keys, Value& values, Value* past_keys, Value* mask, Value* bias) {
-  Value* scores = &plus(s, scores_of(s, queries, keys), bias ? &widened(s, *bias) : nullptr);
-  if (mask) {
-    scores = &penalized(s, *scores, hidden_by(s, *mask, keys), s.attributes.get<float>("mask_filter_value", -10000));
-  }
+  Value& scores = plus(s, scores_of(s, queries, keys), bias ? &widened(s, *bias) : nullptr);
+  Value* masking = nullptr;
+  if (mask) masking = &penalties(s, hidden_by(s, *mask, keys), s.attributes.get<float>("mask_filter_value", -10000));
   if (s.attributes.flag("unidirectional")) {
     Value& times_of_queries =
         plus(s, count_to(s, length_of(s, queries, 2)), past_keys ? &length_of(s, *past_keys, 2) : nullptr);
     Value& ahead = s("Greater", {count_to(s, length_of(s, keys, 2)), unsqueezed(s, times_of_queries, {1})});
     // A single query sees everything.
     Value& hidden = s("And", {ahead, s("Greater", {length_of(s, queries, 2), index(s, 1)})});
-    scores = &penalized(s, *scores, hidden, minus_infinity);
+    // The lowest float takes the place of the padding's penalty. That shows in a row where every key is hidden.
+    masking = &penalties(s, hidden, lowest_score, masking);
   }
-  return weighted(s, *scores, values);
+  return weighted(s, plus(s, scores, masking), values);
 }
 
 /// Queries, keys and values lie side by side. The past holds keys and values, stacked.
@@ -254,7 +255,7 @@ Operands group_query_attention(Sketch& s) {
   if (const auto window = s.attributes.get<int64_t>("local_window_size", -1); window >= 0) {
     hidden = &s("Or", {hidden, s("Greater", {ages, index(s, window - 1)})});
   }
-  Value& masked = penalized(s, *scores, *hidden, std::numeric_limits<float>::lowest());
+  Value& masked = s("Add", {scores, penalties(s, *hidden, lowest_score)});
   Value* sinks = s.optional_input(11);
   if (!sinks && s.attributes.get<int64_t>("smooth_softmax", 0) == 1) sinks = &s.scalar(float32, 0);
   return {weighted(s, masked, cache.for_queries(values, heads, groups), sinks), keys, values};

@@ -157,8 +157,19 @@ DataType output_type(Sketch& s, DataType usual) {
   return is_known(type) ? type : usual;
 }
 
+/// Between other quantizers, onnxruntime folds a Cast of weights into floats and quantizes those again, with one scale
+/// for all channels. It leaves a DequantizeLinear alone, and one with a single scale of 1 does what the Cast would.
+Value& integers_as_floats(Sketch& s) {
+  Value& x = s.input(0);
+  const bool has_many_scales = s.rank(s.input(1)) > 0 && s.analysis().type(s.input(1)).static_shape() != Shape{1};
+  const Schema* schema = find_schema("DequantizeLinear", s.opset());
+  const bool is_weight = s.analysis().facts(x).constant && is_integer(s.element(x));
+  if (!has_many_scales || !is_weight || !schema || !schema->input(0)->allows(s.element(x))) return s.cast(x, float32);
+  return s("DequantizeLinear", {x, s.scalar(float32, 1)});
+}
+
 Operands dequantize_linear(Sketch& s) {
-  Value* centred = &s.cast(s.input(0), float32);
+  Value* centred = &integers_as_floats(s);
   if (s.optional_input(2)) centred = &s("Sub", {centred, quantization_parameter(s, 2)});
   return {s.cast(s("Mul", {centred, quantization_parameter(s, 1)}), output_type(s, s.element(s.input(1))))};
 }

@@ -29,20 +29,20 @@ void indices_from_front(Form& form, Sketch& s) {
 void scatter_up(Form& form, Sketch&) { form.op = "ScatterElements"; }
 void scatter_down(Form& form, Sketch&) { form.op = "Scatter"; }
 
-/// Adds `factor` times the depth to the negative indices.
-void shift_negative_classes(Form& form, Sketch& s, int64_t factor) {
+/// By the standard, a negative index counts from the end only since opset 11. onnxruntime always did so, and the way up
+/// therefore changes nothing.
+void one_hot_down(Form& form, Sketch& s) {
   const auto known = s.analysis().ints(&form.input(0));
   if (known && std::ranges::none_of(*known, is_negative)) return;
   Value& indices = s.cast(form.input(0), int64);
   Value& depth = s("Reshape", {s.cast(form.input(1), int64), s.ints({})});
-  Value& shifted = s("Add", {indices, s("Mul", {depth, s.scalar(int64, static_cast<double>(factor))})});
-  Value& chosen = s("Where", {s("Less", {indices, s.scalar(int64, 0)}), shifted, indices});
+  Value& shifted = s("Add", {indices, depth});
+  // An index below -depth stays there, or onnxruntime would count it from the end once more.
+  Value& zero = s.scalar(int64, 0);
+  Value& from_end = s("Xor", {s("Less", {indices, zero}), s("Less", {shifted, zero})});
+  Value& chosen = s("Where", {from_end, shifted, indices});
   form.set_input(0, s.cast(chosen, is_unsigned(s.element(form.input(0))) ? int64 : s.element(form.input(0))));
 }
-
-/// A negative index was out of range, and now counts from the end.
-void one_hot_up(Form& form, Sketch& s) { shift_negative_classes(form, s, -1); }
-void one_hot_down(Form& form, Sketch& s) { shift_negative_classes(form, s, 1); }
 
 void slice_axes_from_front(Form& form, Sketch& s) {
   if (!form.optional_input(3)) return;
@@ -136,7 +136,7 @@ VersionChanges indexing_changes() {
        axes_from_front},
       {{"Gather", "ScatterElements"}, 11, nullptr, indices_from_front},
       {{"Scatter", "ScatterElements"}, 11, scatter_up, scatter_down},
-      {{"OneHot"}, 11, one_hot_up, one_hot_down},
+      {{"OneHot"}, 11, nullptr, one_hot_down},
       {{"Slice"}, 11, nullptr, slice_axes_from_front},
       {{"DepthToSpace"}, 11, nullptr, depth_to_space_without_mode},
       {{"Reshape"}, 14, nullptr, reshape_without_allowzero},

@@ -11,13 +11,6 @@ using enum DataType;
 
 bool counts_padding(const Form& form) { return form.attributes.flag("count_include_pad"); }
 
-void round_down(Form& form, const PoolWindow& window) {
-  form.attributes.erase("ceil_mode");
-  if (window.is_same_padded) return;
-  form.attributes.erase("auto_pad");
-  form.set("pads", window.pads_for_floor);
-}
-
 /// More padding at the end gives the same windows.
 void pool_without_ceil_mode(Form& form, Sketch& s) {
   if (!form.attributes.flag("ceil_mode")) return;
@@ -25,7 +18,7 @@ void pool_without_ceil_mode(Form& form, Sketch& s) {
   if (counts_padding(form) && window.pads_for_floor != window.pads) {
     s.decline("it takes no ceil_mode at opset {}", s.opset());
   }
-  round_down(form, window);
+  window.round_down(form.attributes);
 }
 
 /// Runtimes never made a window that starts in the padding, but before opset 22 shape inference counts it.
@@ -34,7 +27,8 @@ void pool_without_empty_window(Form& form, Sketch& s) {
   if (!form.attributes.flag("ceil_mode") || !dims || dims->size() < 3) return;
   if (!std::ranges::all_of(std::span(*dims).subspan(2), [](const Dim& dim) { return dim.size.has_value(); })) return;
   const PoolWindow window(s, form.input(0), form.attributes);
-  if (window.drops_one && (!counts_padding(form) || window.pads_for_floor == window.pads)) round_down(form, window);
+  if (window.drops_one && (!counts_padding(form) || window.pads_for_floor == window.pads))
+    window.round_down(form.attributes);
 }
 
 /// `spatial` = 0 gives each element of a sample its own parameters, which is one channel each.
