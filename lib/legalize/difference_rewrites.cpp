@@ -1,6 +1,7 @@
 #include "legalize/difference_rewrites.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "legalize/pool_window.h"
 #include "legalize/shorthand.h"

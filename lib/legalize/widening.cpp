@@ -13,7 +13,8 @@ using enum DataType;
 /// The types in which the op gives the same result, once that is cast back. Integers wrap either way.
 std::vector<DataType> wider_types(DataType type, const OpName& op) {
   const OpTraits& traits = *find_traits(op);
-  if (op.type == "Cast" || traits.has(Trait::quantizes)) return {};
+  // QuantizeLinear divides in the type of its scale. The other quantizers compute in float32 whatever their scales are.
+  if (op.type == "Cast" || op.type == "QuantizeLinear") return {};
   if (type == float16 || type == bfloat16) return {float32};
   if (type == boolean && traits.only_selects()) return {uint8, int32, float32};
   if (!is_integer(type) || traits.has(Trait::quantized) || bit_width(type) == 64) return {};

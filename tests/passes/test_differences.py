@@ -100,6 +100,12 @@ KEPT = {
     "one_hot_up": (9, ONE_HOT, "--opset 11"),
     "one_hot_down": (11, ONE_HOT, "--opset 9"),
     "scales_for_each_channel": (13, QUANTIZED, "--opset 11"),
+    "half_scales": (
+        21,
+        """g (int8[N,40] a, int8[40,300] b) => (int8[N,300] y) <float16 s={11878}, float16 t={7777}, int8 z={1}> {
+           y = QLinearMatMul(a, s, z, b, s, z, t, z) }""",
+        "--opset 17",
+    ),
     "unbind": (11, UNBIND, "--opset 13"),
     "unbind_portable": (13, UNBIND, "--target portable"),
     "unbind_unrolled_as_it_is": (13, UNBIND, "--target portable --skip unbind-with-split"),
