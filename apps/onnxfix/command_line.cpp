@@ -1,5 +1,7 @@
 #include "command_line.h"
 
+#include "option_values.h"
+
 namespace onnxfix {
 namespace {
 
@@ -10,7 +12,6 @@ void declare(CLI::App& app, const Option& option, std::string_view group) {
   const std::string help(option.help);
   CLI::Option* declared = option.form == Option::Form::flag ? app.add_flag(names, help) : app.add_option(names, help);
   declared->group(std::string(group));
-  if (!option.excludes.empty()) declared->excludes(long_name(option.excludes));
   if (option.form == Option::Form::flag) return;
   declared->type_name(std::string(option.placeholder));
   // Each time that it is given it takes one word, so that it can't swallow IN and OUT.
@@ -38,7 +39,16 @@ std::vector<Setting> given_options(const CLI::App& app, Command command) {
       if (!words.empty()) given.push_back({.key = std::string(option.name), .words = words});
     }
   }
+  for (const Setting& one : given) {
+    const auto rival = std::ranges::find_if(given, std::bind_front(exclude_each_other, std::cref(one)));
+    if (rival != given.end()) throw UsageError("--{} excludes --{}", one.key, rival->key);
+  }
   return given;
+}
+
+bool exclude_each_other(const Setting& a, const Setting& b) {
+  const bool are_rivals = option_named(a.key).excludes == b.key || option_named(b.key).excludes == a.key;
+  return are_rivals && is_on(a.words.back()) && is_on(b.words.back());
 }
 
 Settings settings_from(const CLI::App& app, Command command) {

@@ -2,20 +2,17 @@
 
 #include <fmt/ranges.h>
 
+#include "base/message.h"
+#include "io/paths.h"
+#include "io/stamp.h"
 #include "passes/rules.h"
 #include "rewrite/driver.h"
 #include "zoo/pattern.h"
-#include "zoo/stamp.h"
 
 namespace onnxfix {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool exclude_each_other(const Setting& a, const Setting& b) {
-  const bool both_on = a.words != Strings{"false"} && b.words != Strings{"false"};
-  return both_on && (option_named(a.key).excludes == b.key || option_named(b.key).excludes == a.key);
-}
 
 void check_form(const Option& option, const Setting& setting) {
   const bool is_flag = option.form == Option::Form::flag;
@@ -39,6 +36,17 @@ void rebase(const Option& option, Setting& setting, const fs::path& folder) {
     if ((start || is_pattern) && word.contains('\\')) throw UsageError("write paths with /");
     if (is_pattern) word = anchored_at(word, folder);
     if (start) word.replace(*start, word.npos, folder.lexically_proximate(fs::current_path()) / word.substr(*start));
+  }
+}
+
+/// A file that was found may have come with a download, so it has no say over what lies outside its folder.
+void require_writes_within(const std::vector<Setting>& settings, const fs::path& folder) {
+  for (const Setting& setting : settings) {
+    for (const fs::path report : setting.key == "report" ? setting.words : Strings{}) {
+      if (!std::ranges::contains(report, "..") && lies_within(real_name(folder / report), folder)) continue;
+      throw UsageError("{}: {} is outside this file's folder; to allow that, name the file with --config",
+                       setting.place, report.string());
+    }
   }
 }
 
@@ -66,7 +74,8 @@ void prepare(std::vector<Setting>& part, const fs::path& folder, bool is_section
 
 std::optional<std::string> config_path(const CLI::App& app) {
   if (const CLI::Option& named = *app.get_option("--config")) return named.as<std::string>();
-  return app.count("--no-config") > 0 ? std::nullopt : ConfigFile::find();
+  const CLI::Option& refused = *app.get_option("--no-config");
+  return refused && refused.as<bool>() ? std::nullopt : ConfigFile::find();
 }
 
 /// Tells settings that give different results apart. A file counts with its size and time.
@@ -90,8 +99,10 @@ Configuration::Configuration(const CLI::App& app, Command command) : command_lin
   const std::optional<std::string> path = config_path(app);
   if (!path) return;
   file_ = ConfigFile::read(*path);
+  if (app.count("--config") == 0) require_writes_within(file_.settings, file_.folder);
   prepare(file_.settings, file_.folder, false);
   for (ConfigFile::Section& section : file_.sections) prepare(section.settings, file_.folder, true);
+  print_message("note: using the options in " + *path);
 }
 
 const Configuration::Resolved& Configuration::for_model(const std::string& path) {

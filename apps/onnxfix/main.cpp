@@ -3,9 +3,9 @@
 
 #include "base/descriptor.h"
 #include "base/error.h"
-#include "base/text.h"
+#include "base/message.h"
 #include "commands.h"
-#include "io/staged_file.h"
+#include "io/signals.h"
 #include "pipeline/result_of.h"
 
 namespace onnxfix {
@@ -27,6 +27,16 @@ struct HelpWithExamples : CLI::Formatter {
     return (app->get_parent() ? "" : examples) + CLI::Formatter::make_help(app, std::move(name), mode);
   }
 };
+
+/// What stands in front of a subcommand would go to the main job, which doesn't run.
+void require_nothing_before(const CLI::App& command, const CLI::App& main) {
+  for (const CLI::Option* option : main.get_options()) {
+    if (option->count() == 0) continue;
+    const std::string word = option->get_positional() ? option->results().front() : option->get_name();
+    throw UsageError("'{0}' is outside the command '{1}'; put `{1}` first, or write ./{1} for a file of that name",
+                     word, command.get_name());
+  }
+}
 
 int run_command_line(int argc, char** argv) {
   CLI::App app("Repairs an ONNX model, converts it, and proves that it computes the same.", "onnxfix");
@@ -51,9 +61,13 @@ int run_command_line(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (error.get_exit_code() == 0) return app.exit(error);  // As for --help.
+    throw UsageError("{}; see --help", error.what());
   }
-  return app.get_subcommands().empty() ? repair() : commands.at(app.get_subcommands().front())();
+  if (app.get_subcommands().empty()) return repair();
+  CLI::App* command = app.get_subcommands().front();
+  require_nothing_before(*command, app);
+  return commands.at(command)();
 }
 
 }  // namespace
@@ -65,11 +79,11 @@ int main(int argc, char** argv) {
   int code = 0;
   try {
     code = run_command_line(argc, argv);
-    if (std::fflush(stdout) != 0) throw_system_error("write", "the standard output");
+    if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw_system_error("write", "the standard output");
   } catch (const std::exception&) {
     const Failure failure = current_failure();
     std::fflush(stdout);
-    fmt::println(stderr, "error: {}", printable(failure.message));
+    print_message("error: " + failure.message);
     code = exit_code(failure.status);
   }
   // Taking the libraries' tables apart would add a tenth to a small job.

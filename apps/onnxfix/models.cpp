@@ -25,8 +25,9 @@ int treat_models(const CLI::App& app, Command command, const Models& models, Tre
   const Settings& overall = configuration.overall();
   OutputOptions output = overall.output;
   output.show_diff = models.dry_run;
-  output.protect(models.inputs);
-  output.protect({models.output});
+  Strings paths = models.inputs;
+  paths.push_back(models.output);
+  output.protect(paths);
 
   std::map<const Configuration::Resolved*, Recipe> recipes;
   const auto recipe_for = [&](const std::string& model) -> const Recipe& {

@@ -6,15 +6,29 @@
 #include <filesystem>
 
 #include "base/error.h"
-#include "io/staged_file.h"
+#include "io/paths.h"
+#include "report/report_file.h"
 
 namespace onnxfix {
 namespace {
 
+/// A report shows a model's graph and its small weights.
+Readers readers_of(std::span<const Result> results) {
+  Readers readers;
+  for (const Result& result : results) {
+    readers.add_source(result.input);
+    readers.add_source(result.compared_with);
+  }
+  return readers;
+}
+
+Readers readers_of(const Result& result) { return readers_of(std::span(&result, 1)); }
+
 void write_files(const OutputOptions& options, const auto& subject) {
+  const BudgetScope scope({.seconds = options.timeout});
   const TextStyle plain{.verbosity = std::max(options.verbosity, 0), .diff = options.show_diff};
   for (const std::string& path : options.reports)
-    write_file(path, render_report(subject, report_format_of(path), plain));
+    write_report(path, render_report(subject, report_format_of(path), plain), readers_of(subject));
 }
 
 /// The files come first, since a reader that closes the pipe ends the program.
@@ -22,7 +36,7 @@ void write_and_print(const OutputOptions& options, const auto& subject) {
   const auto print = [&] { fmt::print("{}", render_report(subject, options.format, options.style())); };
   try {
     write_files(options, subject);
-  } catch (const FileError&) {
+  } catch (const Error&) {
     print();
     throw;
   }
@@ -42,15 +56,12 @@ bool OutputOptions::needs_diff() const {
 }
 
 void OutputOptions::protect(const std::vector<std::string>& models) const {
-  const auto resolved = [](const std::string& path) {
-    std::error_code ignored;
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
-  };
   for (const std::string& report : reports) {
-    const std::filesystem::path target = resolved(report);
-    if (!target.empty() && std::ranges::contains(models, target, resolved)) {
+    const std::filesystem::path target = real_path(report);
+    if (!target.empty() && std::ranges::contains(models, target, real_path)) {
       throw UsageError("--report {} would replace a model", report);
     }
+    require_place_for_report(report);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/budget.h"
 #include "report/report.h"
 
 namespace onnxfix {
@@ -17,11 +18,14 @@ struct OutputOptions {
   int verbosity = 0;
   /// Set by the commands whose point is the diff.
   bool show_diff = false;
+  /// How many seconds to wait for another run that writes one of the reports.
+  double timeout = Budget{}.seconds;
 
   TextStyle style() const;
   /// Whether anything will show a diff, so that it is worth working out.
   bool needs_diff() const;
-  /// Throws UsageError if a report would replace one of these files: a model can be a .json or .txt file too.
+  /// Before any work: throws if a report would replace a file that is no report, or one of these, which may not exist
+  /// yet. A model can be a .json or .txt file too.
   void protect(const std::vector<std::string>& models) const;
 
   /// Prints the report, and writes the report files.

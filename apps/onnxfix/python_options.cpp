@@ -17,6 +17,8 @@ from typing import TYPE_CHECKING, TypedDict
 if TYPE_CHECKING:
     from typing import TypeAlias
 
+    from numpy.typing import ArrayLike
+
     File: TypeAlias = str | os.PathLike[str]
 
 
@@ -25,6 +27,8 @@ class Options(TypedDict, total=False):
 
     #: Read options from here, not from the nearest onnxfix.toml
     config: File
+    #: Read no onnxfix.toml
+    no_config: bool
 )";
 
 std::string_view python_value_type(Option::Content content) {
@@ -37,12 +41,13 @@ std::string_view python_value_type(Option::Content content) {
     case Option::Content::dims: return "Sequence[int | str]";
     case Option::Content::path:
     case Option::Content::name_or_path: return "File";
-    case Option::Content::values_or_path: return "File | float | Sequence[float]";
+    case Option::Content::values_or_path: return "File | ArrayLike";
   }
   std::unreachable();
 }
 
 std::string python_type(const Option& option) {
+  if (option.name == "test-data") return "File | Mapping[str, ArrayLike]";
   const std::string_view value = python_value_type(option.content);
   switch (option.form) {
     case Option::Form::flag: return "bool";

@@ -1,6 +1,6 @@
 #include "pipeline/run.h"
 
-#include "base/text.h"
+#include "base/message.h"
 #include "command_line.h"
 #include "commands.h"
 
@@ -26,11 +26,13 @@ Action define_run(CLI::App& command) {
     const Settings settings = settings_from(command, Command::run);
     job->data = settings.job.data;
     job->budget = settings.job.budget;
-    const RunResult result = run_model(*job);
-    fmt::print("{}", run_report(result));
-    std::fflush(stdout);
-    if (result.failure) fmt::println(stderr, "error: {}", printable(*result.failure));
-    return result.passed() ? 0 : 1;
+    const std::vector<RunResult> results = run_model(*job);
+    for (const RunResult& result : results) {
+      fmt::print("{}", run_report(result));
+      std::fflush(stdout);
+      if (result.failure) print_message("error: " + *result.failure);
+    }
+    return std::ranges::all_of(results, &RunResult::passed) ? 0 : 1;
   };
 }
 

@@ -6,7 +6,10 @@
 #include <array>
 #include <cctype>
 #include <numeric>
+#include <ranges>
 #include <utility>
+
+#include "base/utf8.h"
 
 namespace onnxfix {
 namespace {
@@ -22,6 +25,26 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+/// The start and the end, with an ellipsis between them.
+std::string without_middle(std::string_view text, size_t most) {
+  if (text.size() <= most) return std::string(text);
+  std::string_view end = text.substr(text.size() - most / 4);
+  while (!end.empty() && (end.front() & 0xC0) == 0x80) end.remove_prefix(1);
+  return shortened(text, most / 2).append(end);
+}
+
+/// A name may be megabytes long. Most have no spaces, so cutting long words first saves the sentence around them.
+std::string abridged(std::string_view text) {
+  constexpr size_t longest_word = 400;
+  constexpr size_t longest_line = 4000;
+  if (text.size() <= longest_word) return std::string(text);
+  std::string line;
+  for (const auto word : std::views::split(text, ' '))
+    line += without_middle(std::string_view(word), longest_word) + ' ';
+  line.pop_back();
+  return without_middle(line, longest_line);
 }
 
 }  // namespace
@@ -48,7 +71,7 @@ std::string quoted_list(std::span<const std::string> names, size_t most) {
 
 std::string printable(std::string_view text) {
   // fmt's debug format also adds quotes and escapes quotes and backslashes, which would only be noise here.
-  const std::string escaped = fmt::format("{:?}", text);
+  const std::string escaped = fmt::format("{:?}", abridged(text));
   std::string result;
   for (size_t i = 1; i + 1 < escaped.size(); ++i) {
     if (escaped[i] == '\\' && (escaped[i + 1] == '\\' || escaped[i + 1] == '"')) ++i;

@@ -93,21 +93,23 @@ class PairedRun {
 }  // namespace
 
 NumericDiff numeric_diff(const Matching& matching, const TrialOptions& options) {
-  const InputOptions given = options.inputs_with_test_data();
   const PairedRun pair(matching, options);
   NumericDiff numbers;
   Analysis analysis;
   std::string obstacle;
+  const auto attempt = [&](const TestInputs& inputs) {
+    try {
+      if (numbers.mismatches.empty()) pair.run(inputs, numbers);
+      return true;
+    } catch (const Invalid& error) {
+      if (obstacle.empty()) obstacle = error.what();
+      return false;
+    }
+  };
   try {
-    try_test_inputs(matching.before.graph(), analysis, given, sizing_rounds().size(), [&](const TestInputs& inputs) {
-      try {
-        if (numbers.mismatches.empty()) pair.run(inputs, numbers);
-        return true;
-      } catch (const Invalid& error) {
-        if (obstacle.empty()) obstacle = error.what();
-        return false;
-      }
-    });
+    for (const TrialOptions& set : options.for_each_test_set()) {
+      try_test_inputs(matching.before.graph(), analysis, set.inputs_with_test_data(), sizing_rounds().size(), attempt);
+    }
   } catch (const UsageError&) {
     throw;
   } catch (const Error& error) {

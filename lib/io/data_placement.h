@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "io/input_files.h"
 #include "io/model_image.h"
 
 namespace onnxfix {
@@ -11,11 +12,15 @@ namespace onnxfix {
 /// While a data file is being replaced, the model briefly names it with this appended.
 constexpr std::string_view interim_suffix = ".onnxfix-new";
 
+/// The location without `interim_suffix`, which it has only if a run was killed.
+std::string proper_location(const std::string& location);
+
 /// Where one of a model's data files goes.
 struct DataPlacement {
   enum class Action : uint8_t {
     /// The same bytes are there already.
     share,
+    /// No model needs what is there, if anything is.
     create,
     /// It takes the place of a file that only the old model at the destination needs.
     replace,
@@ -29,12 +34,7 @@ struct DataPlacement {
   bool operator==(const DataPlacement&) const = default;
 };
 
-std::vector<DataPlacement> place_data_files(const ModelImage& image, const std::string& source,
+std::vector<DataPlacement> place_data_files(const ModelImage& image, const InputFiles& input,
                                             const std::string& destination);
-
-/// The locations of the data files that a model names. None if it is no model.
-std::set<std::string> data_locations(const std::string& model);
-
-bool same_file(const std::string& a, const std::string& b);
 
 }  // namespace onnxfix

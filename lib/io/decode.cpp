@@ -30,13 +30,22 @@ Dim decode_dim(Message& message) {
   return dim;
 }
 
+Shape decode_shape(Message& message, int number) {
+  // They are counted before they are unpacked. Each ends in the one byte of it that is below 128.
+  const Bytes packed = message.packed(number, wire::Kind::varint).value_or(Bytes{});
+  require_bounded_rank(
+      static_cast<size_t>(std::ranges::count_if(packed.view(), [](uint8_t byte) { return byte < 128; })));
+  return message.integers(number);
+}
+
 LiteralRef decode_dense(Message& message) { return std::make_shared<Literal>(decode_tensor(message)); }
 
 LiteralRef decode_sparse(Message& message) {
   auto values = message.message(field::sparse::values);
   auto indices = message.message(field::sparse::indices);
   Literal literal = values ? decode_tensor(*values) : Literal{};
-  literal.sparse = {indices ? decode_dense(*indices) : nullptr, message.integers(field::sparse::dims), message.rest()};
+  literal.sparse = {indices ? decode_dense(*indices) : nullptr, decode_shape(message, field::sparse::dims),
+                    message.rest()};
   return std::make_shared<Literal>(std::move(literal));
 }
 
@@ -165,11 +174,7 @@ Value& define_input(std::string name, NameScope& scope) {
 }
 
 void decode_nodes(Message& message, int number, NameScope& scope) {
-  const size_t count = message.count(number);
-  if (scope.graph().model().node_ids() + count > max_nodes) {
-    throw FileError("it has more than {} nodes, which is the limit", max_nodes);
-  }
-  scope.expect(count);
+  scope.expect(message.count(number));
   message.for_each(number, [&](Message& inner) { decode_node(inner, scope); });
 }
 
@@ -212,7 +217,7 @@ Literal decode_tensor(Message& message) {
   using enum Literal::Encoding;
   Literal literal{.name = message.string(name),
                   .type = decode_data_type(message, data_type),
-                  .dims = message.integers(dims),
+                  .dims = decode_shape(message, dims),
                   .strings = message.strings(string_data)};
   for (const auto encoding : {floats, int32s, int64s, raw, doubles, uint64s}) {
     const auto element = encoding == floats    ? wire::Kind::fixed32
@@ -247,8 +252,10 @@ Type decode_type(Message& message) {
     type.kind = kind;
     type.element = decode_data_type(*part, field::type_part::element);
     if (kind == tensor || kind == sparse_tensor) {
-      if (auto shape = part->message(field::type_part::shape))
+      if (auto shape = part->message(field::type_part::shape)) {
+        require_bounded_rank(shape->count(field::shape::dim));
         type.dims = decode_all(*shape, field::shape::dim, decode_dim);
+      }
     } else if (auto inner = part->message(kind == map ? field::type_part::map_value : field::type_part::content)) {
       type.inner = std::make_shared<Type>(decode_type(*inner));
     }
@@ -263,6 +270,7 @@ Attribute decode_attribute(Message& message) { return decode_attribute(message, 
 std::unique_ptr<Model> decode_model(const Bytes& bytes) {
   using namespace field::model;
   auto model = std::make_unique<Model>();
+  require_bounded_nodes(bytes.view());
   Message message(bytes);
   model->ir_version = message.integer(ir_version);
   model->producer_name = message.string(producer_name);

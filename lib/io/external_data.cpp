@@ -39,6 +39,10 @@ const Bytes& DataFolder::file(const std::string& location) {
   if (climbs || location.contains('\0') || !(lies_within(real, folder_) || lies_within(real, linked_folder_))) {
     throw FileError("it is stored in '{}', which is outside the model's folder", location);
   }
+  const fs::path& home = lies_within(real, linked_folder_) ? linked_folder_ : folder_;
+  if (is_hidden(location) || is_hidden(real.lexically_relative(home))) {
+    throw FileError("it is stored in '{}', which is or leads to a hidden file or folder, and may be private", location);
+  }
   if (std::error_code ignored; !fs::exists(real, ignored)) {
     throw FileError("it is stored in '{}', which is not in this folder", location);
   }

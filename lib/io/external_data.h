@@ -11,6 +11,7 @@ namespace onnxfix {
 
 /// The data files that a model may read: those below its folder, or below the folder that the model file itself
 /// resolves to (the Hugging Face cache links both into blobs/). Copying any other file to the output would leak it.
+/// So would copying a hidden one, such as `.ssh/id` for a model in the home folder.
 class DataFolder {
  public:
   explicit DataFolder(const std::filesystem::path& model_path);

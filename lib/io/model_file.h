@@ -26,4 +26,8 @@ class ModelFile {
   Bytes content_;
 };
 
+/// The model in a file of any name, such as `model.onnx.bak`, without its external data. Null if the file can't be read
+/// or holds no model.
+std::unique_ptr<Model> peek_at_model(const std::string& path);
+
 }  // namespace onnxfix

@@ -58,6 +58,7 @@ ModelImage::ModelImage(const Model& model, Format format, const ModelFile* uncha
   std::map<std::string, Layout> layouts;
   for_each_literal(model, [&](const Literal& literal, const std::string&) {
     if (!literal.external || !literal.external->bytes) return;
+    ++external_tensors;
     layouts[literal.external->location()].emplace(external_range(*literal.external, literal).offset,
                                                   *literal.external->bytes);
   });

@@ -26,6 +26,7 @@ struct ModelImage {
   FileImage model_file;
   /// By location.
   std::map<std::string, DataFile> data_files;
+  size_t external_tensors = 0;
 
   /// The model as a reader of these files will see it.
   std::unique_ptr<Model> read_back() const;

@@ -1,5 +1,7 @@
 #include "io/not_a_model.h"
 
+#include <re2/re2.h>
+
 #include <array>
 
 #include "base/text.h"
@@ -33,12 +35,6 @@ constexpr auto signatures = std::to_array<Signature>({
     {0, "\0\0\0\0\0\0\0\0"sv, "filled with zeros, as an incomplete download is; fetch it again"},
 });
 
-std::string_view line_after(std::string_view text, std::string_view key) {
-  const size_t found = text.find(key);
-  const std::string_view rest = found == std::string_view::npos ? "?" : text.substr(found + key.size());
-  return rest.substr(0, rest.find_first_of("\r\n"));
-}
-
 bool is_text(std::string_view head) {
   return std::ranges::none_of(head, [](char c) { return c >= 0 && c < ' ' && c != '\n' && c != '\r' && c != '\t'; });
 }
@@ -49,8 +45,10 @@ std::string explain_not_a_model(std::string_view content, const wire::Malformed*
   const std::string_view head = content.substr(0, 1024);
   if (head.empty()) return "it is empty; the download or the export failed";
   if (head.contains("version https://git-lfs")) {
-    return fmt::format("it is a Git LFS pointer to {} bytes with the hash {}; fetch the model with `git lfs pull`",
-                       line_after(head, "\nsize "), line_after(head, "\noid "));
+    static const RE2 size_line(R"(\nsize (\d+))");
+    std::string size = "?";
+    RE2::PartialMatch(head, size_line, &size);
+    return fmt::format("it is a Git LFS pointer to {} bytes; fetch the model with `git lfs pull`", size);
   }
   if (head.starts_with("PK") && head.contains("data.pkl")) {
     return "it is a PyTorch checkpoint (a zip archive); export it with torch.onnx.export first";
@@ -61,10 +59,7 @@ std::string explain_not_a_model(std::string_view content, const wire::Malformed*
   if (const std::string lower = lower_case(head); lower.contains("<html") || lower.contains("<!doctype html")) {
     return "it is an HTML page; download the file itself, not the page that shows it";
   }
-  if (is_text(head)) {
-    return fmt::format("it is text that begins with '{}'; a model as text must be named .onnxtxt, .textproto or .json",
-                       head.substr(0, std::min<size_t>(head.find_first_of("\r\n"), 40)));
-  }
+  if (is_text(head)) return "it is text; a model as text must be named .onnxtxt, .textproto or .json";
   if (!failure) {
     const bool tensorflow = head.contains("Placeholder") || head.contains("tensorflow") || head.contains("dtype");
     return tensorflow ? "it looks like a TensorFlow graph; convert it with tf2onnx first"

@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "ir/cast.h"
 #include "ir/dispatch.h"
@@ -188,7 +189,7 @@ std::map<std::string, Tensor> decode_npz(const Bytes& file) {
   zip_stat_t entry;
   for (zip_uint64_t i = 0; zip_stat_index(archive.get(), i, 0, &entry) == 0; ++i) {
     const std::string_view name = entry.name;
-    if (!name.ends_with(".npy")) continue;
+    if (!lower_case(name).ends_with(".npy") || name.starts_with("__MACOSX/") || name.starts_with("._")) continue;
     try {
       arrays.insert_or_assign(std::string(name.substr(0, name.size() - 4)), decode_npy(extract(archive.get(), entry)));
     } catch (const FileError& error) {

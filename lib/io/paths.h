@@ -16,6 +16,16 @@ inline std::filesystem::path real_name(const std::filesystem::path& path) {
   return real_path(std::filesystem::absolute(path).parent_path()) / path.filename();
 }
 
+inline bool same_file(const std::filesystem::path& a, const std::filesystem::path& b) {
+  std::error_code absent;
+  return std::filesystem::equivalent(a, b, absent);
+}
+
+/// Whether any part of a relative path begins with a dot, as in `.ssh/id` but not in `./weights`.
+inline bool is_hidden(const std::filesystem::path& relative) {
+  return std::ranges::any_of(relative, [](const auto& part) { return part.native().starts_with('.') && part != "."; });
+}
+
 inline bool lies_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
   return !folder.empty() && std::ranges::mismatch(folder, path).in1 == folder.end();
 }

@@ -2,90 +2,26 @@
 
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 
-#include <array>
-#include <atomic>
 #include <climits>
-#include <csignal>
 #include <cstdio>
-#include <filesystem>
 
 namespace onnxfix {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// The paths that a signal handler removes. Any beyond these wait for the next run.
-std::array<std::atomic<const char*>, 64> staged_paths;
-
-void swap_staged_path(const char* from, const char* to) {
-  for (auto& slot : staged_paths) {
-    if (const char* expected = from; slot.compare_exchange_strong(expected, to)) return;
-  }
-}
-
-[[noreturn]] void exit_with(std::string_view message) {
-  std::ignore = ::write(STDERR_FILENO, message.data(), message.size());
-  ::_exit(2);
-}
-
-void on_signal(int number) {
-  for (const auto& slot : staged_paths) {
-    if (const char* path = slot) ::unlink(path);
-  }
-  if (number == SIGBUS) exit_with("error: an input file shrank or became unreadable while it was in use\n");
-  if (number == SIGFPE) {
-    exit_with("error: internal error: a division by zero; this is a bug in onnxfix, so please report it\n");
-  }
-  std::signal(number, SIG_DFL);
-  std::raise(number);
-}
-
-std::string temporary_for(const fs::path& destination) {
+std::string hidden_beside(const fs::path& destination, std::string_view suffix) {
   const std::string name = destination.filename();
   const std::string stem = name.size() < 200 ? name : fmt::format("{:x}", std::hash<std::string>{}(name));
-  return destination.parent_path() / fmt::format(".{}.onnxfix-tmp", stem);
+  return destination.parent_path() / fmt::format(".{}.onnxfix-{}", stem, suffix);
 }
 
-bool is_at(const Descriptor& file, const std::string& path) {
-  struct stat opened{};
-  struct stat named{};
-  return ::fstat(file.get(), &opened) == 0 && ::lstat(path.c_str(), &named) == 0 && opened.st_ino == named.st_ino;
-}
-
-/// A new file that an interrupt removes, even one that comes the moment that it exists.
-Descriptor create_staged(const std::string& path) {
-  sigset_t all;
-  sigset_t before;
-  ::sigfillset(&all);
-  ::pthread_sigmask(SIG_BLOCK, &all, &before);
-  Descriptor file(::open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file) swap_staged_path(nullptr, path.c_str());
-  ::pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return file;
-}
-
-/// A new, locked file. Whatever is at the path is either another writer's, which is waited for, or a leftover.
-Descriptor create_locked(const std::string& path, const std::string& destination) {
-  while (true) {
-    Descriptor file = create_staged(path);
-    const bool is_ours = static_cast<bool>(file);
-    if (!is_ours && errno == EEXIST) {
-      file = Descriptor(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-      if (!file && errno == ENOENT) continue;
-    }
-    if (!file) throw_system_error("write", destination);
-    ::flock(file.get(), LOCK_EX);
-    const bool is_there = is_at(file, path);
-    if (is_ours && is_there) return file;
-    if (is_ours) swap_staged_path(path.c_str(), nullptr);
-    if (is_there && ::unlink(path.c_str()) != 0) throw_system_error("remove", path);
-  }
-}
+std::string lock_for(const fs::path& destination) { return hidden_beside(destination, "tmp"); }
+std::string parts_for(const fs::path& destination) { return hidden_beside(destination, "parts"); }
 
 /// Returns false on failure, with errno set.
 bool write_all(int file, std::span<iovec> parts) {
@@ -100,35 +36,11 @@ bool write_all(int file, std::span<iovec> parts) {
   return true;
 }
 
-}  // namespace
-
-StagedFile::StagedFile(const std::string& destination)
-    : destination_(destination), temporary_(temporary_for(destination)) {
-  struct stat existing{};
-  const bool replaces = ::stat(destination.c_str(), &existing) == 0;
-  if (replaces && !S_ISREG(existing.st_mode)) throw FileError("can't write {}: it is not a regular file", destination);
-
-  const fs::path folder = fs::path(destination).parent_path();
-  if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error)) {
-    throw FileError("can't create the folder {}: {}", folder.string(), error.message());
-  }
-  file_ = create_locked(temporary_, destination);
-  if (replaces) permit(static_cast<fs::perms>(existing.st_mode));
-}
-
-void StagedFile::permit(fs::perms permissions) {
-  ::fchmod(file_.get(), static_cast<mode_t>(permissions & fs::perms::all));
-}
-
-StagedFile::~StagedFile() {
-  swap_staged_path(temporary_.c_str(), nullptr);
-  if (file_) ::unlink(temporary_.c_str());
-}
-
-void StagedFile::write(const FileImage& image, const std::stop_token& stop) {
+void write_image(const Descriptor& file, const FileImage& image, const std::string& destination,
+                 const std::stop_token& stop) {
   // Reserved blocks make a full disk show at once, and spare ext4 its flush on renaming.
-  if (::fallocate(file_.get(), 0, 0, static_cast<off_t>(image.size())) != 0 && errno == ENOSPC) {
-    throw_system_error("write", destination_);
+  if (::fallocate(file.get(), 0, 0, static_cast<off_t>(image.size())) != 0 && errno == ENOSPC) {
+    throw_system_error("write", destination);
   }
   // Writes that start at round offsets fill the page cache in large blocks, at about twice the speed.
   constexpr size_t block = size_t{4} << 20;
@@ -137,9 +49,9 @@ void StagedFile::write(const FileImage& image, const std::stop_token& stop) {
   const auto flush = [&] {
     std::vector<iovec> parts;
     for (const Bytes& part : batch) parts.push_back({const_cast<char*>(part.data()), part.size()});
-    if (!write_all(file_.get(), parts)) {
-      if (errno == EFAULT) throw FileError("an input file shrank while it was being copied to {}", destination_);
-      throw_system_error("write", destination_);
+    if (!write_all(file.get(), parts)) {
+      if (errno == EFAULT) throw FileError("an input file shrank while it was being copied to {}", destination);
+      throw_system_error("write", destination);
     }
     for (const Bytes& part : std::exchange(batch, {})) part.evict();
   };
@@ -154,38 +66,76 @@ void StagedFile::write(const FileImage& image, const std::stop_token& stop) {
   flush();
 }
 
-bool StagedFile::clone(const std::string& source) {
-  const Descriptor from(::open(source.c_str(), O_RDONLY | O_CLOEXEC));
-  return from && ::ioctl(file_.get(), FICLONE, from.get()) == 0;
+/// Shares the blocks of another file. False if the file system can't.
+bool share_blocks(const Descriptor& file, const std::string& source) {
+  const Descriptor from(::open(source.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
+  return from && ::ioctl(file.get(), FICLONE, from.get()) == 0;
 }
 
-void StagedFile::sync() {
-  if (::fsync(file_.get()) != 0) throw_system_error("write", destination_);
+}  // namespace
+
+StagedFiles::StagedFiles(const std::string& destination) : lock_(lock_for(destination), destination) {
+  create_folder(fs::path(destination).parent_path());
+  wait_for_lock([&] { return lock_.try_lock(); }, destination, {});
+  folder_.emplace(parts_for(destination));
+  discard();
 }
 
-void StagedFile::commit() {
-  swap_staged_path(temporary_.c_str(), nullptr);
-  if (std::rename(temporary_.c_str(), destination_.c_str()) != 0) throw_system_error("write", destination_);
-  file_ = Descriptor();
+void StagedFiles::add(const NewFile& file, const std::stop_token& stop) {
+  const size_t number = folder_->file_count++;
+  // Nobody else can open a file in there before its permissions are set.
+  if (number == 0 && ::mkdir(folder_->path.c_str(), S_IRWXU) != 0) throw_system_error("write", file.path);
+  const std::string staged = fmt::format("{}/{}", folder_->path, number);
+  const Descriptor opened(::open(staged.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (!opened) throw_system_error("write", file.path);
+  paths_.push_back(file.path);
+
+  if (file.copy_of.empty() || !share_blocks(opened, file.copy_of)) write_image(opened, file.content, file.path, stop);
+  if (file.permissions) ::fchmod(opened.get(), static_cast<mode_t>(*file.permissions & fs::perms::all));
+  inherit_access(opened, file.predecessor.empty() ? file.path : file.predecessor, file.readers);
+  if (file.sync && ::fsync(opened.get()) != 0) throw_system_error("write", file.path);
 }
 
-void write_file(const std::string& path, std::string content) {
-  StagedFile file(path);
-  file.write(FileImage({Bytes(std::move(content))}));
-  file.commit();
+void StagedFiles::discard() {
+  std::error_code ignored;
+  fs::remove_all(folder_->path, ignored);
+  folder_->file_count = 0;
+  paths_.clear();
 }
 
-void remove_leftover(const std::string& destination) {
-  const std::string path = temporary_for(destination);
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
-  if (file && ::flock(file.get(), LOCK_EX | LOCK_NB) == 0 && is_at(file, path)) ::unlink(path.c_str());
-}
-
-void install_signal_handlers() {
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGBUS, SIGFPE}) {
-    if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);  // As under nohup.
+void StagedFiles::commit() {
+  for (const fs::path path : paths_) create_folder(path.parent_path());
+  for (size_t number = 0; number < paths_.size(); ++number) {
+    const std::string staged = fmt::format("{}/{}", folder_->path, number);
+    if (std::rename(staged.c_str(), paths_[number].c_str()) != 0) throw_system_error("write", paths_[number]);
   }
-  std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, with a message.
+  discard();
+}
+
+void write_file(const NewFile& file) {
+  require_replaceable(file.path);
+  StagedFiles staged(file.path);
+  staged.add(file);
+  staged.commit();
+}
+
+void write_file(const std::string& path, std::string content, const Readers& readers) {
+  write_file({path, FileImage({Bytes(std::move(content))}), readers});
+}
+
+void create_folder(const fs::path& folder) {
+  if (std::error_code error; !folder.empty() && (fs::create_directories(folder, error), error)) {
+    throw FileError("can't create the folder {}: {}", folder.string(), error.message());
+  }
+}
+
+void remove_leftover(const std::string& destination) try {
+  std::error_code ignored;
+  if (!fs::exists(lock_for(destination), ignored) && !fs::exists(parts_for(destination), ignored)) return;
+  FileLock lock(lock_for(destination), destination);
+  if (lock.try_lock()) fs::remove_all(parts_for(destination), ignored);
+} catch (const FileError&) {
+  return;  // In a read-only folder it has to stay.
 }
 
 }  // namespace onnxfix

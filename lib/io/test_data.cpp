@@ -8,7 +8,9 @@
 
 #include "base/text.h"
 #include "io/datum_proto.h"
+#include "io/model_file.h"
 #include "io/npy.h"
+#include "io/paths.h"
 #include "io/staged_file.h"
 #include "ir/cast.h"
 #include "ir/dispatch.h"
@@ -27,7 +29,8 @@ struct Port {
   /// "input_0". Inputs with an initializer come last.
   std::string position;
 
-  void put(TestData& data, const Datum& datum) const {
+  void put(TestData& data, Datum datum) const {
+    if (is_input && datum.is_tensor()) datum = from_numpy_default(datum.tensor(), type.element);
     const auto [entry, is_new] = (is_input ? data.inputs : data.outputs).try_emplace(name, datum);
     if (!is_new && datum.is_tensor() && entry->second.tensor() != datum.tensor()) {
       throw FileError("another file has other values for '{}'", name);
@@ -76,28 +79,28 @@ std::vector<const Port*> ports_for(const std::string& stem, const std::vector<Po
   return found;
 }
 
-/// NumPy makes float64 and int64 unless it is told otherwise, so these stand for any float and any number.
-Tensor as_declared(const Tensor& array, const Type& declared) {
-  const DataType type = declared.element;
-  if (array.type() == DataType::float64 && is_float(type)) return cast(array, type);
-  if (array.type() != DataType::int64 || !(is_float(type) || is_integer(type))) return array;
-  const Tensor converted = cast(array, type);
-  return cast(converted, DataType::int64) == array ? converted : array;
+std::string extension_of(const fs::path& file) { return lower_case(file.extension().string()); }
+
+bool is_tensor_file(const fs::path& file) {
+  const std::string extension = extension_of(file);
+  return extension == ".npy" || extension == ".npz" || (extension == ".pb" && !peek_at_model(file));
+}
+
+std::vector<const Port*> required_ports_for(const std::string& name, const std::vector<Port>& ports) {
+  const auto found = ports_for(name, ports);
+  if (!found.empty()) return found;
+  const Strings names(std::from_range, ports | std::views::transform(&Port::name));
+  throw FileError("'{}' is none of the model's inputs and outputs: {}", name, quoted_list(names));
 }
 
 void add_array(TestData& data, const std::string& name, const Tensor& array, const std::vector<Port>& ports) {
-  const auto found = ports_for(name, ports);
-  if (found.empty()) {
-    const Strings names(std::from_range, ports | std::views::transform(&Port::name));
-    throw FileError("'{}' is none of the model's inputs and outputs: {}", name, quoted_list(names));
-  }
-  for (const Port* port : found) port->put(data, port->is_input ? as_declared(array, port->type) : array);
+  for (const Port* port : required_ports_for(name, ports)) port->put(data, array);
 }
 
 /// A numbered file belongs to the port that its content names, and otherwise to the one at its position.
 std::vector<const Port*> ports_for_proto(const std::string& stem, const wire::Message& message,
                                          const std::vector<Port>& ports) {
-  if (!is_position(stem)) return ports_for(stem, ports);
+  if (!is_position(stem)) return required_ports_for(stem, ports);
   auto port = std::ranges::find_if(ports, [&](const Port& port) {
     return port.is_input == stem.starts_with("in") && port.name == decode_datum_name(message, port.type.kind);
   });
@@ -108,8 +111,11 @@ std::vector<const Port*> ports_for_proto(const std::string& stem, const wire::Me
 
 void add_file(TestData& data, const fs::path& file, const std::vector<Port>& ports) {
   const std::string stem = file.stem();
-  if (file.extension() == ".npy") return add_array(data, stem, decode_npy(Bytes::map(file)), ports);
-  if (file.extension() != ".pb" || (!is_position(stem) && ports_for(stem, ports).empty())) return;
+  if (extension_of(file) == ".npy") return add_array(data, stem, decode_npy(Bytes::map(file)), ports);
+  if (extension_of(file) == ".npz") {
+    for (const auto& [name, array] : decode_npz(Bytes::map(file))) add_array(data, name, array, ports);
+    return;
+  }
   const wire::Message message(Bytes::map(file));
   for (const Port* port : ports_for_proto(stem, message, ports)) {
     wire::Message unread = message;
@@ -126,14 +132,59 @@ auto reading(const fs::path& file, Read read) {
   }
 }
 
-TestData read_folder(const fs::path& folder, const std::vector<Port>& ports) {
+/// Without the hidden ones. macOS leaves the attributes of x.npy in ._x.npy, and in an archive under __MACOSX.
+std::set<fs::path> visible_entries(const fs::path& folder) {
   std::error_code error;
-  const std::set<fs::path> files(fs::directory_iterator(folder, error), {});
+  std::set<fs::path> entries(fs::directory_iterator(folder, error), {});
   if (error) throw FileError("can't read {}: {}", folder.string(), error.message());
-  if (files.contains(folder / "test_data_set_0")) return read_folder(folder / "test_data_set_0", ports);
-  TestData data;
-  for (const fs::path& file : files) reading(file, [&] { add_file(data, file, ports); });
-  return data;
+  std::erase_if(entries,
+                [](const fs::path& entry) { return is_hidden(entry.filename()) || entry.filename() == "__MACOSX"; });
+  return entries;
+}
+
+void require_no_tensor_files(const fs::path& folder) {
+  for (const fs::path& entry : visible_entries(folder)) {
+    if (fs::is_directory(fs::symlink_status(entry))) {
+      require_no_tensor_files(entry);
+    } else if (is_tensor_file(entry)) {
+      throw FileError("{} would not be used; move it away, or into a folder named test_data_set_N", entry.string());
+    }
+  }
+}
+
+/// A file such as `y.pt` was meant as the data for `y`, unless another file has that.
+void require_not_meant_as_data(const fs::path& file, const TestData& data, const std::vector<Port>& ports) {
+  for (const Port* port : ports_for(file.stem(), ports)) {
+    if (data.inputs.contains(port->name) || data.outputs.contains(port->name) || peek_at_model(file)) continue;
+    throw FileError("can't use {} for '{}'; save it as .npy or .pb, or move it away", file.string(), port->name);
+  }
+}
+
+bool is_empty_set(const TestData& data) { return data.inputs.empty() && data.outputs.empty(); }
+
+/// The folder's own files are one set, and each of its test_data_set_N is another. There is at least one.
+std::vector<TestData> read_folder(const fs::path& folder, const std::vector<Port>& ports) {
+  static const RE2 set_name(R"((?i)test_data_set_\d+)");
+  std::vector<TestData> sets;
+  TestData own{.name = folder.filename()};
+  std::vector<fs::path> others;
+  for (const fs::path& entry : visible_entries(folder)) {
+    if (RE2::FullMatch(entry.filename().string(), set_name)) {
+      sets.append_range(read_folder(entry, ports));
+    } else if (std::error_code dangling; fs::is_directory(entry, dangling)) {
+      require_no_tensor_files(entry);
+    } else if (is_tensor_file(entry)) {
+      reading(entry, [&] { add_file(own, entry, ports); });
+    } else {
+      others.push_back(entry);
+    }
+  }
+  if (sets.empty()) {
+    for (const fs::path& file : others) require_not_meant_as_data(file, own, ports);
+    if (is_empty_set(own)) throw FileError("{} holds no input_N.pb, output_N.pb or NAME.npy", folder.string());
+  }
+  if (!is_empty_set(own)) sets.push_back(std::move(own));
+  return sets;
 }
 
 /// The declared shape for that many values. Its last open dim takes up the slack, and any others are 1.
@@ -175,27 +226,34 @@ Tensor parse_values(std::string_view text, const Type& declared) {
 
 }  // namespace
 
-TestData read_test_data(const std::string& path, const Graph& graph) {
+std::vector<TestData> read_test_data(const std::string& path, const Graph& graph) {
   const std::vector<Port> ports = ports_of(graph);
-  TestData data;
-  if (path.ends_with(".npz")) {
-    reading(path, [&] {
-      for (const auto& [name, array] : decode_npz(Bytes::map(path))) add_array(data, name, array, ports);
-    });
-  } else {
-    data = read_folder(path, ports);
+  if (extension_of(path) == ".npz") {
+    TestData data;
+    reading(path, [&] { add_file(data, path, ports); });
+    if (is_empty_set(data)) throw FileError("{} holds no arrays", path);
+    return {data};
   }
-  if (data.inputs.empty() && data.outputs.empty()) {
-    throw FileError("{} holds no input_N.pb, output_N.pb or NAME.npy", path);
-  }
-  return data;
+  std::vector<TestData> sets = read_folder(path, ports);
+  if (sets.size() == 1) sets.front().name.clear();
+  return sets;
+}
+
+Tensor from_numpy_default(const Tensor& array, DataType type) {
+  if (array.type() == DataType::float64 && is_float(type)) return cast(array, type);
+  if (array.type() != DataType::int64 || !(is_float(type) || is_integer(type))) return array;
+  const Tensor converted = cast(array, type);
+  return cast(converted, DataType::int64) == array ? converted : array;
+}
+
+bool is_datum_file(const std::string& file_or_values) {
+  return extension_of(file_or_values) == ".npy" || extension_of(file_or_values) == ".pb";
 }
 
 Datum read_datum(const std::string& file_or_values, const Type& declared) {
-  const std::string& file = file_or_values;
-  if (file.ends_with(".npy")) return reading(file, [&] { return as_declared(decode_npy(Bytes::map(file)), declared); });
-  if (file.ends_with(".pb")) {
-    return reading(file, [&] {
+  if (const std::string& file = file_or_values; is_datum_file(file)) {
+    return reading(file, [&] -> Datum {
+      if (extension_of(file) == ".npy") return from_numpy_default(decode_npy(Bytes::map(file)), declared.element);
       wire::Message message(Bytes::map(file));
       return decode_datum(message, declared.kind);
     });
@@ -209,7 +267,8 @@ Datum read_datum(const std::string& file_or_values, const Type& declared) {
   }
 }
 
-Strings save_test_data(const std::string& folder, const TestData& data, const Graph& graph, DataFormat format) {
+Strings save_test_data(const std::string& folder, const TestData& data, const Graph& graph, DataFormat format,
+                       const Readers& readers) {
   Strings paths;
   for (const Port& port : ports_of(graph)) {
     const Feed& feed = port.is_input ? data.inputs : data.outputs;
@@ -217,9 +276,8 @@ Strings save_test_data(const std::string& folder, const TestData& data, const Gr
     if (entry == feed.end()) continue;
     const Datum& datum = entry->second;
     const auto array = format == DataFormat::npy && datum.is_tensor() ? encode_npy(datum.tensor()) : std::nullopt;
-    StagedFile file(paths.emplace_back(fs::path(folder) / (array ? file_stem(port) + ".npy" : port.position + ".pb")));
-    file.write(FileImage(array ? *array : encode_datum(datum, port.name, port.type).pieces()));
-    file.commit();
+    paths.push_back(fs::path(folder) / (array ? file_stem(port) + ".npy" : port.position + ".pb"));
+    write_file({paths.back(), FileImage(array ? *array : encode_datum(datum, port.name, port.type).pieces()), readers});
   }
   return paths;
 }

@@ -5,8 +5,10 @@
 #include <google/protobuf/text_format.h>
 #undef MAP_TYPE  // A macro of <sys/mman.h>, and a name in the parser.
 #include <onnx/defs/parser.h>
+#include <re2/re2.h>
 
 #include <filesystem>
+#include <limits>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -41,11 +43,21 @@ void require_shallow(std::string_view text) {
   }
 }
 
+/// Parsers quote the text at fault. A link named like a model may lead to any private file, so their words are passed
+/// on only for a text that shows itself to be a model.
+[[noreturn]] void refuse_text(std::string_view text, std::string_view complaint) {
+  if (announced_format(text)) throw FileError("{}", complaint);
+  static const RE2 place(R"((?:line:? |near )(\d+))");
+  int line = 1;
+  RE2::PartialMatch(complaint, place, &line);
+  throw FileError("line {} is not in the format that its extension names; a model begins with ir_version", line);
+}
+
 void parse_onnx_text(const std::string& text, onnx::ModelProto& model) {
   require_shallow(text);
   try {
     const auto status = onnx::OnnxParser(text.c_str()).Parse(model);
-    if (!status.IsOK()) throw FileError("{}", status.ErrorMessage());
+    if (!status.IsOK()) refuse_text(text, status.ErrorMessage());
   } catch (const std::logic_error& error) {
     throw FileError("a number is out of range ({})", error.what());
   }
@@ -62,7 +74,18 @@ Format format_of(const std::string& path) {
   return extension == ".json" || extension == ".onnxjson" ? Format::json : Format::binary;
 }
 
+std::optional<Format> announced_format(std::string_view text) {
+  static const RE2 start(
+      R"re((?i)^(?:\xEF\xBB\xBF)?(?:\s|#.*\n)*([<{]?)\s*"?(?:ir_?version|opset_?import|producer_?name)"?\s*[:{])re",
+      RE2::Latin1);
+  constexpr size_t longest_preamble = 1 << 16;
+  std::string bracket;
+  if (!RE2::PartialMatch(text.substr(0, longest_preamble), start, &bracket)) return std::nullopt;
+  return bracket == "<" ? Format::onnx_text : bracket == "{" ? Format::json : Format::textproto;
+}
+
 std::string text_to_binary(std::string_view text, Format format) {
+  if (text.size() > std::numeric_limits<int>::max()) throw FileError("it is larger than protobuf's limit of 2 GiB");
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);  // Windows editors put a byte order mark first.
   if (text.contains('\0')) throw FileError("it is not UTF-8 text; save it as that, or name a binary model .onnx");
   onnx::ModelProto model;
@@ -70,14 +93,14 @@ std::string text_to_binary(std::string_view text, Format format) {
     parse_onnx_text(std::string(text), model);
   } else if (format == Format::json) {
     if (const auto status = protobuf::json::JsonStringToMessage(text, &model); !status.ok()) {
-      throw FileError("{}", status.message());
+      refuse_text(text, status.message());
     }
   } else {
     FirstError error;
     protobuf::TextFormat::Parser parser;
     parser.RecordErrorsTo(&error);
     parser.SetRecursionLimit(100);
-    if (!parser.ParseFromString(text, &model)) throw FileError("{}", error.message);
+    if (!parser.ParseFromString(text, &model)) refuse_text(text, error.message);
   }
   return model.SerializeAsString();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,9 @@ enum class Format : uint8_t { binary, onnx_text, textproto, json };
 
 /// By extension, as the onnx package chooses.
 Format format_of(const std::string& path);
+
+/// The format of a text that begins as a model does, with a field such as `ir_version`. Nothing for any other text.
+std::optional<Format> announced_format(std::string_view text);
 
 /// A model in one of the text formats, as a binary ModelProto. Throws FileError with the line at fault.
 std::string text_to_binary(std::string_view text, Format format);

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstring>
 #include <limits>
-#include <tuple>
 
 namespace onnxfix::wire {
 namespace {
@@ -27,41 +26,61 @@ size_t position(const CodedInputStream& stream) { return static_cast<size_t>(str
 
 }  // namespace
 
-Message::Message(Bytes bytes, int depth) : bytes_(std::move(bytes)), depth_(depth) {
+FieldReader::FieldReader(std::string_view message, int depth) : rest_(message), depth_(depth) {
   if (depth > max_depth) throw FileError("it nests more than {} messages deep, which protobuf forbids", max_depth);
-  const std::string_view all = bytes_.view();
-  CodedInputStream stream = open(all);
-  fields_.reserve(8);
-  for (size_t start = 0; start < all.size(); start = position(stream)) {
-    const uint32_t tag = stream.ReadTag();
-    Field field{.number = static_cast<int>(tag >> 3), .kind = static_cast<Kind>(tag & 7)};
-    size_t content_start = position(stream);
-    uint64_t length = field.kind == Kind::fixed64 ? 8 : field.kind == Kind::fixed32 ? 4 : 0;
-    const bool has_varint = field.kind == Kind::varint || field.kind == Kind::delimited;
-    if (field.number == 0 || (!has_varint && length == 0)) throw Malformed(&all[start]);
-    if (has_varint && !stream.ReadVarint64(&field.varint))
-      throw Malformed(&all[start], depth == 0 && all.size() - start < 10);
-    if (field.kind == Kind::delimited) {
-      length = field.varint;
-      content_start = position(stream);
+}
+
+std::optional<Field> FieldReader::next() {
+  if (rest_.empty()) return std::nullopt;
+  CodedInputStream stream = open(rest_);
+  const uint32_t tag = stream.ReadTag();
+  Field field{.number = static_cast<int>(tag >> 3), .kind = static_cast<Kind>(tag & 7)};
+  size_t content_start = position(stream);
+  uint64_t length = field.kind == Kind::fixed64 ? 8 : field.kind == Kind::fixed32 ? 4 : 0;
+  const bool has_varint = field.kind == Kind::varint || field.kind == Kind::delimited;
+  if (field.number == 0 || (!has_varint && length == 0)) throw Malformed(rest_.data());
+  if (has_varint && !stream.ReadVarint64(&field.varint))
+    throw Malformed(rest_.data(), depth_ == 0 && rest_.size() < 10);
+  if (field.kind == Kind::delimited) {
+    length = field.varint;
+    content_start = position(stream);
+  }
+  if (const size_t left = rest_.size() - position(stream); length > left)
+    throw Malformed(rest_.data(), depth_ == 0, length - left);
+  if (++count_ > max_fields) throw FileError("a message in it has more than {} fields, which is the limit", max_fields);
+  field.whole = rest_.substr(0, position(stream) + length);
+  field.content = field.whole.substr(content_start);
+  rest_.remove_prefix(field.whole.size());
+  return field;
+}
+
+Message::Message(Bytes bytes, int depth) : bytes_(std::move(bytes)), depth_(depth) {
+  constexpr size_t many_runs = 1 << 16;
+  runs_.reserve(8);
+  for (FieldReader reader(bytes_.view(), depth); const auto field = reader.next();) {
+    if (!runs_.empty() && runs_.back().last.number == field->number && runs_.back().last.kind == field->kind) {
+      Run& run = runs_.back();
+      run = {*field, {run.whole.begin(), field->whole.end()}, run.count + 1};
+      continue;
     }
-    if (const size_t left = all.size() - position(stream); length > left)
-      throw Malformed(&all[start], depth == 0, length - left);
-    std::ignore = stream.Skip(static_cast<int>(length));
-    field.content = all.substr(content_start, position(stream) - content_start);
-    field.whole = all.substr(start, position(stream) - start);
-    if (fields_.size() == max_fields)
-      throw FileError("a message in it has more than {} fields, which is the limit", max_fields);
-    fields_.push_back(field);
+    runs_.push_back({*field, field->whole});
+    // If the rest is past the limit, that should show before it has taken gigabytes.
+    for (FieldReader ahead = reader; runs_.size() == many_runs && ahead.next();) {
+    }
   }
 }
 
 template <class Visit>
+void Message::take(Run& run, Visit visit) {
+  run.taken = true;
+  if (run.count == 1) return visit(run.last);
+  for (FieldReader reader(run.whole, depth_); const auto field = reader.next();) visit(*field);
+}
+
+template <class Visit>
 void Message::take(int number, Kind kind, Visit visit) {
-  for (Field& field : fields_) {
-    if (field.number != number || field.kind != kind) continue;
-    field.taken = true;
-    visit(field);
+  for (Run& run : runs_) {
+    if (run.last.number == number && run.last.kind == kind) take(run, visit);
   }
 }
 
@@ -95,17 +114,18 @@ std::optional<Message> Message::message(int number) {
 }
 
 std::optional<Bytes> Message::packed(int number, Kind element) {
-  std::vector<std::string_view> parts;
-  for (Field& field : fields_) {
-    if (field.number != number || (field.kind != element && field.kind != Kind::delimited)) continue;
-    field.taken = true;
-    parts.push_back(field.content);
+  std::optional<std::string_view> first;
+  std::optional<std::string> joined;
+  const auto add = [&](const Field& field) {
+    if (first && !joined) joined.emplace(*first);
+    if (joined) *joined += field.content;
+    if (!first) first = field.content;
+  };
+  for (Run& run : runs_) {
+    if (run.last.number == number && (run.last.kind == element || run.last.kind == Kind::delimited)) take(run, add);
   }
-  if (parts.empty()) return std::nullopt;
-  if (parts.size() == 1) return bytes_.slice(parts.front());
-  std::string joined;
-  for (const std::string_view part : parts) joined += part;
-  return Bytes(std::move(joined));
+  if (joined) return Bytes(*std::move(joined));
+  return first.transform([&](std::string_view content) { return bytes_.slice(content); });
 }
 
 Ints Message::integers(int number) {
@@ -141,13 +161,15 @@ void Message::for_each(int number, const std::function<void(Message&)>& visit) {
 }
 
 size_t Message::count(int number) const {
-  return static_cast<size_t>(std::ranges::count(fields_, number, &Field::number));
+  size_t total = 0;
+  for (const Run& run : runs_) total += run.last.number == number ? run.count : 0;
+  return total;
 }
 
 Extra Message::rest() const {
   Extra extra;
-  for (const Field& field : fields_) {
-    if (!field.taken) extra += field.whole;
+  for (const Run& run : runs_) {
+    if (!run.taken) extra += run.whole;
   }
   return extra;
 }

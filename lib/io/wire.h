@@ -29,6 +29,31 @@ struct Malformed : FileError {
   size_t missing_bytes;
 };
 
+/// One field as it lies in a message.
+struct Field {
+  int number;
+  Kind kind;
+  uint64_t varint;
+  std::string_view content;
+  /// With its tag.
+  std::string_view whole;
+};
+
+/// Goes through the fields of a message, and keeps none of them.
+class FieldReader {
+ public:
+  /// Throws FileError past the limits on size and nesting.
+  FieldReader(std::string_view message, int depth);
+
+  /// Nothing at the end. Throws Malformed, or FileError past the limit on their number.
+  std::optional<Field> next();
+
+ private:
+  std::string_view rest_;
+  int depth_;
+  size_t count_ = 0;
+};
+
 /// The fields of one message. Each accessor takes the fields of one number, and `rest` gives what is left.
 class Message {
  public:
@@ -53,21 +78,22 @@ class Message {
   Extra rest() const;
 
  private:
-  struct Field {
-    int number;
-    Kind kind;
-    bool taken;
-    uint64_t varint;
-    std::string_view content;
+  /// Neighbouring fields of one number and kind. A list of millions thus takes no memory until it is read.
+  struct Run {
+    Field last;
     std::string_view whole;
+    uint32_t count = 1;
+    bool taken = false;
   };
 
   template <class Visit>
   void take(int number, Kind kind, Visit visit);
+  template <class Visit>
+  void take(Run& run, Visit visit);
 
   Bytes bytes_;
   int depth_;
-  std::vector<Field> fields_;
+  std::vector<Run> runs_;
 };
 
 /// Builds a message. Large payloads are referred to, not copied.

@@ -40,8 +40,11 @@ bool runs_as_body(const Node& node, Analysis& analysis, const Target& target) {
 }  // namespace
 
 std::vector<Binding> bindings_of(const Node& node, Analysis& analysis) {
+  return bindings_of(node, find_schema(node), analysis);
+}
+
+std::vector<Binding> bindings_of(const Node& node, const Schema* schema, Analysis& analysis) {
   std::vector<Binding> bindings;
-  const Schema* schema = find_schema(node);
   if (!schema) return bindings;
   const auto bind = [&](const Parameter* parameter, const Value* value) {
     if (!parameter || !value) return;

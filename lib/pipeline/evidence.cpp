@@ -14,7 +14,7 @@ namespace {
 
 using Guesses = decltype(Selection::guesses);
 
-bool gives_stored_outputs(Attempt& attempt, const TrialOptions& options) {
+bool gives_outputs_of_set(Attempt& attempt, const TrialOptions& options) {
   const Graph& graph = attempt.model->graph();
   const InputOptions inputs = options.inputs_with_test_data();
   try {
@@ -24,6 +24,11 @@ bool gives_stored_outputs(Attempt& attempt, const TrialOptions& options) {
   } catch (const Error&) {
     return false;
   }
+}
+
+bool gives_stored_outputs(Attempt& attempt, const TrialOptions& options) {
+  return std::ranges::all_of(options.for_each_test_set(),
+                             [&](const TrialOptions& set) { return gives_outputs_of_set(attempt, set); });
 }
 
 /// Each way to take one more guess: for all findings of a rule at once, and for each on its own if they are few.

@@ -6,7 +6,11 @@ namespace onnxfix {
 
 TrialOptions DataOptions::load(const Graph& graph) const {
   TrialOptions options{.inputs = {.dims = dims, .seed = seed}};
-  if (!test_data.empty()) options.test_data = read_test_data(test_data, graph);
+  if (!test_data.empty()) {
+    const std::vector<TestData> sets = read_test_data(test_data, graph);
+    options.test_data = sets.front();
+    options.later_test_data.assign(sets.begin() + 1, sets.end());
+  }
   Strings names;
   for (const Value* input : graph.inputs()) names.push_back(input->name);
   for (const auto& [name, source] : inputs) {

@@ -5,7 +5,9 @@
 #include "base/parallel.h"
 #include "diff/graph_diff.h"
 #include "exec/nn/matrix_product.h"
+#include "io/data_names.h"
 #include "io/encode.h"
+#include "io/paths.h"
 #include "io/staged_model.h"
 #include "ir/clone.h"
 #include "pipeline/attempt.h"
@@ -60,13 +62,16 @@ class RepairSteps {
   }
 
  private:
-  bool has_evidence() const { return options_.test_data && !options_.test_data->outputs.empty(); }
+  bool has_evidence() const {
+    const auto has_outputs = [](const TrialOptions& set) { return set.test_data && !set.test_data->outputs.empty(); };
+    return std::ranges::any_of(options_.for_each_test_set(), has_outputs);
+  }
 
   Attempt apply(std::unique_ptr<Model> model, Rules rules) const {
     const Trials trials(options_.inputs_with_test_data());
     RuleSetup setup{rules, job_.selection, job_.conversions, job_.verify ? &trials : nullptr};
     const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
-    if (!destination.empty()) setup.conversions.data_file = destination.filename().concat(".data");
+    if (!destination.empty()) setup.conversions.data_file = data_name_for(destination);
     if (has_evidence()) setup.selection = fit_to_test_data(*model, setup, options_);
     return {std::move(model), setup};
   }
@@ -86,7 +91,23 @@ class RepairSteps {
   Attempt attempt_;
 };
 
+/// A run in place holds its lock from before it reads, so that it starts from the result of any other.
+std::unique_ptr<StagedFiles> lock_if_in_place(const Job& job) try {
+  return same_file(job.input, job.output) ? std::make_unique<StagedFiles>(job.output) : nullptr;
+} catch (const FileError&) {
+  return nullptr;  // A read-only folder matters only if there is something to write.
+}
+
+/// A run that was killed while it replaced a data file leaves the model whole, but on an interim name.
+bool was_interrupted(const InputFiles& input) {
+  return std::ranges::any_of(input.locations(), [](const std::string& name) { return name.ends_with(interim_suffix); });
+}
+
 void repair_file(const Job& job, Rules rules, Result& result) {
+  if (!job.output.empty() && job.output != job.input) require_model_name(job.output);
+  if (!job.output.empty()) remove_leftover(job.output);
+  std::unique_ptr<StagedFiles> files = lock_if_in_place(job);
+  InputFiles input(job.input);
   const ModelFile file(job.input);
   // The rules keep one core busy. Meanwhile another gets ready for what follows them.
   const std::shared_future<std::unique_ptr<Model>> original = in_background([&] {
@@ -94,23 +115,30 @@ void repair_file(const Job& job, Rules rules, Result& result) {
     return job.verify || job.diff ? file.read() : nullptr;
   });
   std::unique_ptr<Model> model = file.read();
+  input.add_data_of(*model);
+  if (files) remove_data_leftovers(job.output, input.locations());
   result.model = summarize(*model, file.content().size());
   constexpr size_t has_large_products = size_t{32} << 20;
   const bool prepares = job.verify && result.model->bytes > has_large_products;
   [[maybe_unused]] const auto preparing = prepares ? in_background(prepare_large_products) : std::future<void>();
 
   RepairSteps steps(job, rules, std::move(model), [&] -> const Model& { return *original.get(); }, result);
-  if (!steps.is_worth_judging()) return;
+  if (!steps.is_worth_judging()) return input.require_unchanged();
 
   // Writing, the checker and verification overlap. Nothing is put in place before all three are through.
   const bool changed = steps.attempt().changed();
-  const bool writes = steps.may_write() && !job.output.empty() && (changed || job.output != job.input);
+  const bool is_there_already = !changed && job.output == job.input && !was_interrupted(input);
+  const bool writes = steps.may_write() && !job.output.empty() && !is_there_already;
   std::optional<ModelImage> image;
   std::optional<StagedModel> staged;
   if (writes || changed) image.emplace(*steps.attempt().model, format_of(job.output), changed ? nullptr : &file);
-  if (writes) staged.emplace(*image, job.input, job.output);
-  if (!steps.judge(image ? &*image : nullptr) || !staged) return;
-  staged->commit();
+  if (writes) {
+    require_replaceable(job.output);
+    if (!files) files = std::make_unique<StagedFiles>(job.output);
+    staged.emplace(*image, input, job.output, *files);
+  }
+  if (!steps.judge(image ? &*image : nullptr) || !staged) return input.require_unchanged();
+  if (Strings locations = staged->commit(); !locations.empty()) result.data_files = std::move(locations);
   result.written = true;
 }
 

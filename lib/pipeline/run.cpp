@@ -5,7 +5,9 @@
 
 #include "base/text.h"
 #include "exec/executor.h"
+#include "io/input_files.h"
 #include "io/model_file.h"
+#include "io/paths.h"
 #include "ir/walk.h"
 #include "trial/stored_outputs.h"
 #include "trial/test_inputs.h"
@@ -58,21 +60,20 @@ Execution execute_on_made_up_inputs(const Model& model, const InputOptions& opti
   return *std::move(kept);
 }
 
-}  // namespace
-
-bool RunResult::passed() const {
-  const auto differs = [](const Output& output) { return output.comparison && output.comparison->mismatch; };
-  return !failure && std::ranges::none_of(outputs, differs);
+/// Saved inputs and outputs tell of the weights and of the data that was given.
+Readers readers_of_all(const InputFiles& model, const DataOptions& data) {
+  Readers readers(model.paths());
+  for (const auto& [name, source] : data.inputs) readers.add_source(source);
+  readers.add_source(data.test_data);
+  std::error_code no_folder;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(data.test_data, no_folder)) {
+    readers.add_source(entry.path());
+  }
+  return readers;
 }
 
-RunResult run_model(const RunJob& job) {
-  if (std::error_code absent; std::filesystem::equivalent(job.save, job.data.test_data, absent)) {
-    throw UsageError("--save would overwrite the test data in {}", job.save);
-  }
-  const BudgetScope scope(job.budget);
-  const auto model = ModelFile(job.model).read();
-  const Graph& graph = model->graph();
-  TrialOptions options = job.data.load(graph);
+RunResult run_on(const Model& model, TrialOptions options, const RunJob& job, const Readers& readers) {
+  const Graph& graph = model.graph();
   const TestData stored = options.test_data.value_or(TestData{});
   Feed& given = options.inputs.given;
   given.insert_range(stored.inputs);
@@ -85,18 +86,45 @@ RunResult run_model(const RunJob& job) {
     throw UsageError("the test data has outputs, but not the inputs {}; --input gives them", quoted_list(missing));
   }
   auto [inputs, result] = missing.empty() && job.data.dims.empty()
-                              ? execute(*model, given, job)
-                              : execute_on_made_up_inputs(*model, options.inputs, job);
-  result.is_random = has_random_ops(*model);
+                              ? execute(model, given, job)
+                              : execute_on_made_up_inputs(model, options.inputs, job);
+  result.is_random = has_random_ops(model);
   TestData computed{inputs};
   for (RunResult::Output& output : result.outputs) {
     computed.outputs[output.name] = output.datum;
     if (const auto expected = stored.outputs.find(output.name); expected != stored.outputs.end()) {
-      output.comparison = compare(output.datum, expected->second, options.tolerance.value_or(default_tolerance));
+      output.comparison =
+          compare_with_stored(output.datum, expected->second, options.tolerance.value_or(default_tolerance));
     }
   }
-  if (!job.save.empty() && !result.failure) result.saved = save_test_data(job.save, computed, graph, job.save_format);
+  result.test_set = stored.name;
+  if (!job.save.empty() && !result.failure) {
+    const std::filesystem::path folder = std::filesystem::path(job.save) / stored.name;
+    result.saved = save_test_data(folder, computed, graph, job.save_format, readers);
+  }
   return result;
+}
+
+}  // namespace
+
+bool RunResult::passed() const {
+  const auto differs = [](const Output& output) { return output.comparison && output.comparison->mismatch; };
+  return !failure && std::ranges::none_of(outputs, differs);
+}
+
+std::vector<RunResult> run_model(const RunJob& job) {
+  if (same_file(job.save, job.data.test_data)) throw UsageError("--save would overwrite the test data in {}", job.save);
+  const BudgetScope scope(job.budget);
+  InputFiles input(job.model);
+  const auto model = ModelFile(job.model).read();
+  input.add_data_of(*model);
+  const Readers readers = job.save.empty() ? Readers() : readers_of_all(input, job.data);
+  std::vector<RunResult> results;
+  for (const TrialOptions& set : job.data.load(model->graph()).for_each_test_set()) {
+    results.push_back(run_on(*model, set, job, readers));
+  }
+  input.require_unchanged();
+  return results;
 }
 
 }  // namespace onnxfix

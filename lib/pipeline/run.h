@@ -29,6 +29,8 @@ struct RunResult {
     std::optional<Comparison> comparison;
   };
 
+  /// The name of the set of test data, if there are several.
+  std::string test_set;
   /// The inputs that were made up.
   Feed made_up;
   std::vector<Output> outputs;
@@ -42,8 +44,9 @@ struct RunResult {
   bool passed() const;
 };
 
-/// Throws FileError or UsageError. What is wrong with the model is in the result.
-RunResult run_model(const RunJob& job);
+/// One result for each set of test data, or just one without any. Throws FileError or UsageError. What is wrong with
+/// the model is in the results.
+std::vector<RunResult> run_model(const RunJob& job);
 
 /// For a terminal. The failure is left to the caller.
 std::string run_report(const RunResult& result);

@@ -59,6 +59,7 @@ Strings profile_lines(const Profile& profile) {
 
 std::string run_report(const RunResult& result) {
   Strings lines;
+  if (!result.test_set.empty()) lines.push_back(result.test_set + ":");
   for (const auto& [name, datum] : result.made_up) lines.push_back(fmt::format("made up {}: {}", name, preview(datum)));
   for (const auto& [name, datum, comparison] : result.outputs) {
     lines.push_back(fmt::format("{}: {}", name, preview(datum)));

@@ -107,6 +107,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("compared_with", result.compared_with);
   field("status", result.status);
   field("written", result.written);
+  field("data_files", result.data_files);
   field("seconds", result.seconds);
   field("error", result.error);
   field("model", result.model);
@@ -213,6 +214,8 @@ Result parse_json_line(std::string_view line) {
     Result result;
     read(Json::parse(line, shallow), result);
     return result;
+  } catch (const Json::parse_error&) {
+    throw FileError("not a line of an onnxfix report: it is not JSON");  // The parser's words would quote the file.
   } catch (const std::exception& error) {
     throw FileError("not a line of an onnxfix report: {}", error.what());
   }

@@ -45,6 +45,8 @@ struct Result {
   /// Absent if the job ended before it.
   std::optional<Verification> verification;
   bool written = false;
+  /// The files that must go wherever the written model goes, from its folder. Absent if it needs none.
+  std::optional<std::vector<std::string>> data_files;
   double seconds = 0;
   /// The second model of `onnxfix diff`, where `clean` means that they are the same and `failed` that they differ.
   std::string compared_with;

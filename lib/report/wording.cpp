@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 #include <set>
 
@@ -55,6 +56,16 @@ void add_remarks(const NumericDiff& numbers, std::vector<Remark>& list) {
   std::string text = numbers.max_abs_diff == 0 ? "identical" : fmt::format("within {:.2g}", numbers.max_abs_diff);
   if (!numbers.runs.front().empty()) text += fmt::format(" ({})", fmt::join(numbers.runs, "; "));
   list.push_back({"outputs", Tone::good, text});
+}
+
+/// A line for each file, if there are several.
+std::string what_to_ship(const std::filesystem::path& model, const std::vector<std::string>& locations) {
+  std::string text = "ship the model with";
+  if (locations.size() > 1) text += fmt::format(" these {}", counted(locations.size(), "file"));
+  for (const std::string& location : locations) {
+    text += (locations.size() > 1 ? "\n" : " ") + printable((model.parent_path() / location).string());
+  }
+  return text;
 }
 
 }  // namespace
@@ -154,6 +165,7 @@ std::vector<Remark> remarks(const Result& result) {
     if (result.diff->numbers) add_remarks(*result.diff->numbers, list);
   }
   if (result.verification) add_remarks(*result.verification, list);
+  if (result.data_files) list.push_back({"data", Tone::neutral, what_to_ship(result.output, *result.data_files)});
   if (!result.error.empty()) list.push_back({"error", Tone::bad, result.error});
   return list;
 }

@@ -1,16 +1,25 @@
 #include "reshape/declared_dims.h"
 
+#include "rewrite/settable_dims.h"
+
 namespace onnxfix {
 
 void substitute_dim(const std::string& symbol, const Dim& dim, Rewriter& rewriter) {
+  const SettableDims settable(rewriter.model, rewriter.conversions);
   for (const Claim& claim : claims_of(rewriter.model)) {
     const bool is_described =
         claim.role == Claim::Role::model_input && rewriter.conversions.set_shapes.contains(claim.value.name);
     if (symbol.empty() || is_described || !claim.declared.dims || claim.value.graph().function()) continue;
     for (Dim& declared : *claim.declared.dims) {
-      if (declared.symbol != symbol) continue;
-      declared.size = dim.size;
-      declared.symbol = dim.symbol;
+      std::optional<Dim> now;
+      if (declared.symbol == symbol) {
+        now = dim;
+      } else if (dim.size) {
+        now = settable.derived(declared.symbol, symbol, *dim.size);
+      }
+      if (!now) continue;
+      declared.size = now->size;
+      declared.symbol = now->symbol;
       rewriter.change_port(claim, PortChange::Kind::shape);
     }
   }

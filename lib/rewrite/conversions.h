@@ -17,6 +17,8 @@ class Conversions {
   std::optional<int64_t> ir_version;
   std::optional<DataType> precision;
   std::map<std::string, int64_t> set_dims;
+  /// In a zoo, a name in `set_dims` may be meant for the other models.
+  bool dims_may_be_absent = false;
   std::map<std::string, Dims> set_shapes;
   Strings add_outputs;
   Storage storage = Storage::as_it_is;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <ranges>
 
+#include "base/message.h"
 #include "base/text.h"
 #include "io/onnx_text.h"
 #include "io/staged_file.h"
@@ -30,8 +31,7 @@ DebugMode::DebugMode(const Model& model) : model_(model) {
 }
 
 void DebugMode::after_fix(const Finding& finding) {
-  if (logs_)
-    fmt::println(stderr, "{}", printable(fmt::format("{} {}: {}", finding.rule, finding.location, finding.message)));
+  if (logs_) print_message(fmt::format("{} {}: {}", finding.rule, finding.location, finding.message));
   dump(finding.rule);
   if (!checks_) return;
   unchecked_rules_.insert(finding.rule);

@@ -27,6 +27,8 @@ std::optional<std::string> checker_complaint(const Model& model) {
     const GuardedRegistry schemas;
     onnx::shape_inference::InferShapes(proto, &schemas, strict);
     return std::nullopt;
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     std::string one_line;
     std::istringstream words(error.what());

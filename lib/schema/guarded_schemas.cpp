@@ -6,10 +6,13 @@
 #include <array>
 #include <limits>
 
+#include "io/limits.h"
+#include "schema/narrow_scope.h"
+
 namespace onnxfix {
 namespace {
 
-constexpr int64_t largest_rank = 1024;
+constexpr int64_t largest_rank = max_shape_entries;
 constexpr int64_t largest_count = 1 << 20;
 /// DepthToSpace divides by the square of its blocksize, which beyond this could wrap around to 0.
 constexpr int64_t largest_divisor = std::numeric_limits<int32_t>::max();
@@ -33,12 +36,15 @@ bool lists_sizes(const onnx::OpSchema& schema, size_t input) {
   return schema.inputs()[input].GetName().ends_with("shape") || schema.Name() == "ConstantOfShape";
 }
 
+void check_rank(int64_t rank) {
+  if (rank > largest_rank) fail_shape_inference("its shape has ", rank, " entries, and the limit is ", largest_rank);
+}
+
 void check_ranks(const onnx::OpSchema& schema, const onnx::InferenceContext& node) {
   for (size_t i = 0; i < schema.inputs().size(); ++i) {
     if (!lists_sizes(schema, i) || !onnx::hasInputShape(node, i)) continue;
     const onnx::TensorShapeProto& shape = onnx::getInputShape(node, i);
-    const int64_t rank = shape.dim_size() > 0 ? shape.dim(0).dim_value() : 0;
-    if (rank > largest_rank) fail_shape_inference("its shape has ", rank, " entries, and the limit is ", largest_rank);
+    check_rank(shape.dim_size() > 0 ? shape.dim(0).dim_value() : 0);
   }
 }
 
@@ -75,6 +81,7 @@ void infer_guarded(const onnx::OpSchema& schema, onnx::InferenceContext& node) {
   if (schema.Name() == "SplitToSequence") check_part_length(node);
   if (schema.Name() == "Reshape") check_element_count(node);
   schema.GetTypeAndShapeInferenceFunction()(node);
+  for (size_t i = 0; i < node.getNumOutputs(); ++i) check_rank(node.getOutputType(i)->tensor_type().shape().dim_size());
 }
 
 const onnx::OpSchema* GuardedRegistry::GetSchema(const std::string& op, int opset, const std::string& domain) const {
@@ -82,8 +89,10 @@ const onnx::OpSchema* GuardedRegistry::GetSchema(const std::string& op, int opse
   if (!schema || !schema->has_type_and_shape_inference_function()) return schema;
   const auto [entry, is_new] = guarded_.try_emplace(schema, *schema);
   if (is_new) {
-    entry->second.TypeAndShapeInferenceFunction(
-        [schema](onnx::InferenceContext& node) { infer_guarded(*schema, node); });
+    entry->second.TypeAndShapeInferenceFunction([schema](onnx::InferenceContext& node) {
+      const NarrowScope scope(node);
+      infer_guarded(*schema, node);
+    });
   }
   return &entry->second;
 }

@@ -40,6 +40,11 @@ Tolerance end_to_end_tolerance(const Model& model) {
   return unit > 0 ? Tolerance{.relative = 20 * unit, .scaled = 20 * unit} : Tolerance{.relative = 1e-3, .scaled = 1e-4};
 }
 
+Comparison compare_with_stored(const Datum& output, const Datum& stored, const Tolerance& tolerance) {
+  if (!output.is_tensor() || !stored.is_tensor()) return compare(output, stored, tolerance);
+  return compare(output, from_numpy_default(stored.tensor(), output.tensor().type()), tolerance);
+}
+
 Comparison compare_outputs(const Graph& graph, std::span<const Datum> outputs, const Feed& expected,
                            const Tolerance& tolerance) {
   Comparison all;
@@ -47,7 +52,7 @@ Comparison compare_outputs(const Graph& graph, std::span<const Datum> outputs, c
   for (size_t i = 0; i < outputs.size(); ++i) {
     const auto stored = expected.find(graph.outputs()[i]->name);
     if (stored == expected.end()) continue;
-    const Comparison one = compare(outputs[i], stored->second, tolerance);
+    const Comparison one = compare_with_stored(outputs[i], stored->second, tolerance);
     all.max_abs_diff = std::max(all.max_abs_diff, one.max_abs_diff);
     if (one.mismatch) mismatches.push_back(fmt::format("output '{}': {}", stored->first, *one.mismatch));
   }

@@ -4,6 +4,7 @@
 #include <set>
 
 #include <ranges>
+#include "base/budget.h"
 #include "base/text.h"
 #include "ir/cast.h"
 #include "ir/dispatch.h"
@@ -133,10 +134,14 @@ Datum DataMaker::make(const Value& value, const Type& type) {
 }
 
 Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape& shape) {
+  check_deadline();
   Sampler sampler(value, find_input_hints(value, analysis_), sizing_, shape, random_);
   if (element == DataType::string) {
     Tensor words(element, shape);
-    for (std::string& word : words.mutable_values<std::string>()) word = sampler.word();
+    for (std::string& word : words.mutable_values<std::string>()) {
+      check_deadline();
+      word = sampler.word();
+    }
     return words;
   }
   // A huge tensor, such as a weight that a training model takes as an input, repeats its first rows.
@@ -151,6 +156,7 @@ Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape&
   Tensor all = Tensor::uninitialized(element, shape);
   dispatch_cell(element, [&]<class Cell> {
     for (const auto part : all.mutable_cells<Cell>() | std::views::chunk(drawn.size())) {
+      check_deadline();
       std::copy_n(drawn.cells<Cell>().begin(), part.size(), part.begin());
     }
   });

@@ -84,33 +84,48 @@ class MadeUpRuns {
   bool is_hopeless_ = false;
 };
 
-}  // namespace
-
-TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const FreedAxes& freed, Verification& record) {
+TestDataResult run_test_set(const Subject& subject, const TrialOptions& options, PairedRun& paired,
+                            const FreedAxes& freed, Verification& record) {
+  const std::string& name = options.test_data->name;
   const Graph& graph = subject.lineage.edited.graph();
-  const TestInputs inputs{make_test_inputs(graph, subject.analysis, {}, subject.options.inputs_with_test_data()).feed,
-                          "the test data"};
+  const TestInputs inputs{make_test_inputs(graph, subject.analysis, {}, options.inputs_with_test_data()).feed,
+                          name.empty() ? "the test data" : name};
   // The data may have a size at which the original means nothing.
   const PairedRun::Outcome outcome = freed.empty() ? paired.run(inputs) : paired.run_without_comparing(inputs);
   if (outcome.failure == RunFailure::none) record.runs.push_back(inputs.description);
   if (outcome.objection) return {.objection = outcome.objection};
   if (outcome.failure != RunFailure::none) {
-    return {.objection = Objection{outcome.failure == RunFailure::invalid ? Verdict::differs : Verdict::unverified,
-                                   "the result fails on the test data: " + outcome.failure_text}};
+    return {.objection =
+                Objection{outcome.failure == RunFailure::invalid ? Verdict::differs : Verdict::unverified,
+                          fmt::format("the result fails on {}: {}", inputs.description, outcome.failure_text)}};
   }
 
-  const Feed& stored = subject.options.test_data->outputs;
+  const Feed& stored = options.test_data->outputs;
   if (stored.empty()) return {};
   const Tolerance tolerance = subject.options.tolerance.value_or(end_to_end_tolerance(subject.lineage.result));
   const Comparison comparison = compare_outputs(graph, outcome.outputs, stored, tolerance);
   if (comparison.mismatch && has_random_ops(subject.lineage.result)) {
-    record.notes.emplace_back("the model has random ops, so the stored outputs say nothing about it");
+    add_once(record.notes, "the model has random ops, so the stored outputs say nothing about it");
     return {};
   }
-  record.max_abs_diff = comparison.max_abs_diff;
+  record.max_abs_diff = std::max(record.max_abs_diff, comparison.max_abs_diff);
   if (!comparison.mismatch) return {.matches = true};
   return {.objection =
-              Objection{Verdict::differs, "the model doesn't give the stored outputs\n" + *comparison.mismatch}};
+              Objection{Verdict::differs, fmt::format("the model doesn't give the stored outputs{}\n{}",
+                                                      name.empty() ? "" : " of " + name, *comparison.mismatch)}};
+}
+
+}  // namespace
+
+TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const FreedAxes& freed, Verification& record) {
+  TestDataResult all;
+  for (const TrialOptions& options : subject.options.for_each_test_set()) {
+    TestDataResult one = run_test_set(subject, options, paired, freed, record);
+    if (one.objection && one.objection->verdict == Verdict::differs) return one;
+    if (!all.objection) all.objection = std::move(one.objection);
+    all.matches = all.matches || one.matches;
+  }
+  return all;
 }
 
 StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedAxes& freed, Verification& record) {

@@ -6,10 +6,11 @@
 #include <ranges>
 
 #include "base/text.h"
-#include "io/data_placement.h"
 #include "io/paths.h"
-#include "io/staged_file.h"
+#include "io/staged_model.h"
 #include "report/json_report.h"
+#include "zoo/dim_survey.h"
+#include "zoo/fields.h"
 #include "zoo/mirror.h"
 #include "zoo/pool.h"
 #include "zoo/progress.h"
@@ -22,10 +23,6 @@ namespace onnxfix {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// A reply is a list of fields, none of which holds a zero byte.
-std::string join_fields(const Strings& fields) { return fmt::to_string(fmt::join(fields, std::string_view("\0", 1))); }
-Strings split_fields(const std::string& reply) { return std::views::split(reply, '\0') | std::ranges::to<Strings>(); }
 
 /// Whether trying again would give the same. A limit or a full disk may be gone by then.
 bool is_final(const Result& result) {
@@ -46,9 +43,12 @@ class BatchRun {
   std::vector<Result> run() && {
     const Tree tree = find_files(batch_);
     for (const std::string& note : tree.notes) progress_.note("note: " + note);
+    require_dims_in_some_model(batch_, tree);
     if (mirrors()) {
       protect_inputs(batch_, tree);
-      state_.emplace(batch_.mirror);
+      create_private_folders(batch_, tree);
+      const Strings models(std::from_range, tree.models | std::views::transform(&Tree::File::path));
+      state_.emplace(batch_.mirror, Readers(models), batch_.budget);
     }
     for (const Tree::File& file : tree.models) {
       if (!tree.rest.empty() || batch_.options.shard.holds(file.relative)) add_task(file);
@@ -155,6 +155,7 @@ class BatchRun {
     job.input = task.file.path;
     job.output = task.output;
     job.budget.threads = threads;
+    job.conversions.dims_may_be_absent = true;
     const Result result = task.recipe->run(job);
     return join_fields({mirrors() ? ModelFiles::survey(task.output).stamp : "", json_line(result)});
   }
@@ -162,9 +163,9 @@ class BatchRun {
   void take_reply(Task& task, const Workload::Reply& reply) {
     if (!reply) {
       if (!task.output.empty()) {
-        for (const char* suffix : {"", ".data"}) remove_leftover(task.output + suffix);
+        remove_leftover(task.output);
+        remove_data_leftovers(task.output, {});
       }
-      for (const std::string& location : task.source.data) remove_leftover(task.beside_output(location));
       return lose(task, reply.error());
     }
     const Strings fields = split_fields(*reply);

@@ -1,11 +1,15 @@
 #include "zoo/config_file.h"
 
 #include <fmt/ranges.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cmath>
+#include <cstdlib>
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/message.h"
 #include "io/paths.h"
 #include "target/toml_text.h"
 #include "zoo/pattern.h"
@@ -89,6 +93,27 @@ ConfigFile::Section section_of(const toml::table& table) {
   return {patterns, settings_of(table, "path")};
 }
 
+/// As for git, the user who ran sudo counts too.
+bool is_trusted(uid_t owner) {
+  const char* behind_sudo = ::geteuid() == 0 ? std::getenv("SUDO_UID") : nullptr;
+  return owner == 0 || owner == ::geteuid() || (behind_sudo && std::to_string(owner) == behind_sudo);
+}
+
+/// Why another user could have put the file there, or changed it.
+std::optional<std::string> reason_to_distrust(const fs::path& file) {
+  for (const fs::path& path : {file, real_path(file), file.parent_path()}) {
+    struct stat status{};
+    if (::lstat(path.c_str(), &status) != 0) continue;
+    const std::string subject = path == file ? "it" : path.string();
+    if (!is_trusted(status.st_uid)) return subject + " belongs to another user";
+    // In a sticky folder such as /tmp, others can add files but can't replace ours.
+    const bool is_sticky = S_ISDIR(status.st_mode) && (status.st_mode & S_ISVTX) != 0;
+    if ((status.st_mode & S_IWOTH) != 0 && !S_ISLNK(status.st_mode) && !is_sticky)
+      return "anyone can write to " + subject;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool ConfigFile::Section::covers(const std::string& model, const fs::path& folder) const {
@@ -98,7 +123,12 @@ bool ConfigFile::Section::covers(const std::string& model, const fs::path& folde
 std::optional<std::string> ConfigFile::find() {
   std::error_code absent;
   for (fs::path folder = fs::current_path(absent);; folder = folder.parent_path()) {
-    if (fs::path file = folder / "onnxfix.toml"; fs::exists(fs::symlink_status(file, absent))) return file;
+    if (fs::path file = folder / "onnxfix.toml"; fs::exists(fs::symlink_status(file, absent))) {
+      const std::optional<std::string> reason = reason_to_distrust(file);
+      if (!reason) return file;
+      print_message(
+          fmt::format("note: ignoring {}, since {}; name it with --config to use it", file.string(), *reason));
+    }
     if (!folder.has_relative_path()) return std::nullopt;
   }
 }

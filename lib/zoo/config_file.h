@@ -37,7 +37,8 @@ struct ConfigFile {
   /// Each [[model]].
   std::vector<Section> sections;
 
-  /// The nearest onnxfix.toml, in the working folder or above.
+  /// The nearest onnxfix.toml, in the working folder or above. One that another user could have put there is
+  /// passed over, with a note on stderr.
   static std::optional<std::string> find();
   /// Throws FileError, or UsageError with the line at fault.
   static ConfigFile read(const std::string& path);

@@ -1,5 +1,8 @@
 #include "zoo/mirror.h"
 
+#include <fcntl.h>
+
+#include <array>
 #include <set>
 
 #include "base/text.h"
@@ -21,10 +24,11 @@ bool is_copied(const fs::path& source, const fs::path& copy) {
 
 void copy_one(const std::string& source, const std::string& destination) {
   const fs::file_time_type modified = fs::last_write_time(source);
-  StagedFile file(destination);
-  file.permit(fs::status(source).permissions() | fs::perms::owner_write);
-  if (!file.clone(source)) file.write(FileImage({Bytes::map(source)}));
-  file.commit();
+  write_file({.path = destination,
+              .content = FileImage({Bytes::map(source)}),
+              .readers = Readers(std::array{source}),
+              .copy_of = source,
+              .permissions = fs::status(source).permissions() | fs::perms::owner_write});
   fs::last_write_time(destination, modified);
 }
 
@@ -41,6 +45,23 @@ void protect_inputs(const Batch& batch, const Tree& tree) {
       throw UsageError("the output for {} would replace the input {}; choose another folder", file.path,
                        in_mirror(batch, file).string());
     }
+  }
+}
+
+void create_private_folders(const Batch& batch, const Tree& tree) {
+  std::set<fs::path> folders{""};
+  for (const auto* files : {&tree.models, &tree.rest}) {
+    for (const Tree::File& file : *files) {
+      for (fs::path above = file.relative; above.has_relative_path();) folders.insert(above = above.parent_path());
+    }
+  }
+  for (const fs::path& relative : folders) {
+    const fs::path source = batch.inputs.front() / relative;
+    const fs::path copy = batch.mirror / relative;
+    const Readers readers(std::array{source.string()});
+    if (std::error_code absent; readers.is_everyone() || fs::exists(copy, absent)) continue;
+    create_folder(copy);
+    readers.limit_new(Descriptor(::open(copy.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)));
   }
 }
 
@@ -85,6 +106,7 @@ std::vector<Result> copy_files(const Batch& batch, std::span<const Tree::File> f
   std::vector<Result> failures;
   for (const Tree::File& file : files) {
     try {
+      const BudgetScope scope(batch.budget);
       copy_one(file.path, in_mirror(batch, file));
     } catch (const std::runtime_error& error) {
       failures.push_back({.input = file.path, .output = in_mirror(batch, file), .error = error.what()});

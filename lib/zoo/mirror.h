@@ -11,6 +11,9 @@ namespace onnxfix {
 /// Throws UsageError if a file of the mirror would take the place of one that the batch reads.
 void protect_inputs(const Batch& batch, const Tree& tree);
 
+/// A private folder may be all that protects its files, so its counterpart in the mirror is made private before them.
+void create_private_folders(const Batch& batch, const Tree& tree);
+
 /// Those of the tree's other files that are this shard's and not yet in the mirror. `tasks` are those of all shards:
 /// their data files go with them, and are never copied or overwritten as they are.
 std::vector<Tree::File> files_to_copy(const Batch& batch, const Tree& tree, std::span<const Task> tasks);

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <ranges>
 
+#include "io/staged_file.h"
 #include "report/json_report.h"
 
 // A line is "FORMAT MODEL CIRCUMSTANCES RESULT": a version, two digests, and a line of the JSON Lines report.
@@ -25,7 +26,10 @@ std::string heading(const std::string& model, const std::string& circumstances) 
 
 class Lock {
  public:
-  explicit Lock(const Descriptor& file) : file_(file.get()) { ::flock(file_, LOCK_EX); }
+  Lock(const Descriptor& file, const std::string& path, const Budget& budget) : file_(file.get()) {
+    const BudgetScope scope(budget);
+    wait_for_lock([&] { return try_lock_file(file); }, path);
+  }
   Lock(const Lock&) = delete;
   Lock& operator=(const Lock&) = delete;
   ~Lock() { ::flock(file_, LOCK_UN); }
@@ -40,18 +44,17 @@ void append(const Descriptor& file, const std::string& text) {
 
 }  // namespace
 
-StateFile::StateFile(const std::string& folder) {
-  if (std::error_code error; std::filesystem::create_directories(folder, error), error) {
-    throw FileError("can't create the folder {}: {}", folder, error.message());
-  }
-  const std::string path = std::filesystem::path(folder) / ".onnxfix-state";
-  file_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
-  if (!file_) throw_system_error("write", path);
+StateFile::StateFile(const std::string& folder, const Readers& readers, const Budget& budget)
+    : path_(std::filesystem::path(folder) / ".onnxfix-state"), budget_(budget) {
+  create_folder(folder);
+  file_ = Descriptor(::open(path_.c_str(), O_RDWR | O_CREAT | O_APPEND | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
+  if (!file_) throw_system_error("write", path_);
+  readers.limit_new(file_);
   load();
 }
 
 void StateFile::load() {
-  const Lock lock(file_);
+  const Lock lock(file_, path_, budget_);
   std::string content;
   std::array<char, 1 << 16> buffer;
   for (ssize_t count = 0; (count = ::read(file_.get(), buffer.data(), buffer.size())) > 0;) {
@@ -82,7 +85,7 @@ void StateFile::record(const std::string& model, const std::string& circumstance
   // The line break goes first, so that a torn line doesn't take the next one with it.
   std::string line = "\n" + heading(model, circumstances) + json_line(result);
   line.pop_back();
-  const Lock lock(file_);
+  const Lock lock(file_, path_, budget_);
   append(file_, line);
 }
 

@@ -4,7 +4,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "base/budget.h"
 #include "base/descriptor.h"
+#include "io/file_access.h"
 #include "report/result.h"
 
 namespace onnxfix {
@@ -13,8 +15,8 @@ namespace onnxfix {
 /// is appended under a lock, so shards can share the file. A line that is lost or torn only costs doing a model again.
 class StateFile {
  public:
-  /// Creates the folder and the file if need be. Throws FileError.
-  explicit StateFile(const std::string& folder);
+  /// Creates the folder and the file if need be. Throws FileError. No wait for the lock outlasts the budget.
+  StateFile(const std::string& folder, const Readers& readers, const Budget& budget);
 
   /// The latest result for a model, if the `circumstances` were the same: all that the result depends on.
   std::optional<Result> find(const std::string& model, const std::string& circumstances) const;
@@ -23,6 +25,8 @@ class StateFile {
  private:
   void load();
 
+  std::string path_;
+  Budget budget_;
   Descriptor file_;
   /// By the digest of the model's path.
   std::unordered_map<std::string, std::string> lines_;

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "io/stamp.h"
 #include "zoo/batch.h"
-#include "zoo/stamp.h"
 #include "zoo/tree.h"
 
 namespace onnxfix {

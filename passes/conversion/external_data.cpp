@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/data_layout.h"
+#include "io/data_users.h"
 #include "io/encode.h"
 #include "rewrite/rewriter.h"
 
@@ -19,10 +20,7 @@ bool is_movable(const Value* weight) {
 }
 
 std::string unused_location(const Model& model, const std::string& wanted) {
-  std::set<std::string> used;
-  for_each_literal(model, [&](const Literal& literal, const std::string&) {
-    if (literal.external) used.insert(literal.external->location());
-  });
+  const std::set<std::string> used = data_locations(model);
   std::string location = wanted;
   for (int number = 2; used.contains(location); ++number) location = fmt::format("{}.{}", wanted, number);
   return location;

@@ -1,6 +1,6 @@
 
 #include "base/json.h"
-#include "io/wire.h"
+#include "io/metadata.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -28,12 +28,6 @@ std::string labels_of(const Node& node) {
   return json_list(node.attributes().get<Strings>("classlabels_strings"));
 }
 
-void add_metadata(Model& model, const std::string& key, const std::string& value) {
-  constexpr int metadata_props = 14;
-  model.extra +=
-      wire::Builder().string(metadata_props, wire::Builder().string(1, key).string(2, value).flatten()).flatten();
-}
-
 void return_tensor(Node& node, Rewriter& rewriter) {
   const auto copies = node.input(0) && node.output() ? returned_copies(*node.output()) : std::nullopt;
   if (!copies) return;
@@ -51,7 +45,7 @@ void return_tensor(Node& node, Rewriter& rewriter) {
       if (!copy->is_output()) continue;
       rewriter.change_output(copy->name, PortChange::Kind::type);
       rewriter.change_output(copy->name, PortChange::Kind::shape);
-      add_metadata(rewriter.model, copy->name + ".labels", labels);
+      set_metadata(rewriter.model, copy->name + ".labels", labels);
     }
   });
 }

@@ -19,7 +19,8 @@ void move_model(Model& model, Rewriter& rewriter) {
   if (stuck.empty()) return;
 
   const auto has_kernel = [&](const Node* node, int64_t opset) {
-    return target.kernels->has(node->op().type, opset, bindings_of(*node, rewriter.analysis));
+    const Schema* schema = find_schema(node->op(), opset);
+    return target.kernels->has(node->op().type, opset, bindings_of(*node, schema, rewriter.analysis));
   };
   Ints opsets;
   for (int64_t n = std::max(range->lowest, lowest_target_opset); n <= std::min(range->highest, *newest_opset()); ++n) {

@@ -6,11 +6,12 @@ import json
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from onnxfix._arguments import arguments
 from onnxfix._options import Options
 from onnxfix._program import program_path
 from onnxfix._report import ModelError, Report, UsageError
@@ -70,26 +71,11 @@ def _file_for(model: ModelProto | File, spare: Path) -> File:
     return spare
 
 
-def _is_list(value: Any) -> bool:
-    return isinstance(value, (list, tuple))
-
-
-def _arguments(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
-        flag = "--" + name.replace("_", "-")
-        if isinstance(value, Mapping):
-            yield from (f"{flag}={key}={','.join(map(str, v)) if _is_list(v) else v}" for key, v in value.items())
-        elif value is True:
-            yield flag
-        elif value is not None and value is not False:
-            yield from (f"{flag}={item}" for item in (value if _is_list(value) else [value]))
-
-
 def _call(command: list[str], files: list[File], options: Mapping[str, Any], scratch: str) -> Report:
     path = Path(scratch, "report.json")
     # Absolute paths, so that no file name reads as an option or a command.
     paths = [os.path.abspath(file) for file in files]
-    words = [program_path(), *command, *paths, f"--report={path}", *_arguments(options)]
+    words = [program_path(), *command, *paths, f"--report={path}", *arguments(options, Path(scratch))]
     done = subprocess.run(words, capture_output=True, encoding="utf-8", errors="replace")
     report = Report.of(json.loads(path.read_bytes()) if path.exists() else {}, (done.stdout + done.stderr).strip())
     if done.returncode not in (0, 1) or report.status == "error":

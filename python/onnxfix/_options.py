@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, TypedDict
 if TYPE_CHECKING:
     from typing import TypeAlias
 
+    from numpy.typing import ArrayLike
+
     File: TypeAlias = str | os.PathLike[str]
 
 
@@ -17,6 +19,8 @@ class Options(TypedDict, total=False):
 
     #: Read options from here, not from the nearest onnxfix.toml
     config: File
+    #: Read no onnxfix.toml
+    no_config: bool
     #: Fix only these, even if unsafe
     select: str | Sequence[str]
     #: Don't fix these
@@ -48,9 +52,9 @@ class Options(TypedDict, total=False):
     #: Store all weights in the model file
     embed_data: bool
     #: Inputs and expected outputs: .pb or .npy files, or an .npz
-    test_data: File
+    test_data: File | Mapping[str, ArrayLike]
     #: The data for one input
-    input: Mapping[str, File | float | Sequence[float]]
+    input: Mapping[str, File | ArrayLike]
     #: The size of a dynamic dim
     test_dim: Mapping[str, int]
     #: For made-up inputs and random ops

@@ -34,6 +34,11 @@ class Report:
     text: str = field(repr=False)
     json: dict[str, Any] = field(repr=False)
 
+    @property
+    def data_files(self) -> list[str]:
+        """The files to ship with the written model, from its folder."""
+        return list(self.json.get("data_files", []))
+
     def __str__(self) -> str:
         return self.text
 

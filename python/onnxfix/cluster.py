@@ -50,6 +50,9 @@ def main() -> int:
         if code != 0 and not lines:
             sys.stderr.write(messages)
             return code
+    # Every shard says which onnxfix.toml it obeyed or ignored. Once is enough.
+    notes = (line for _, _, messages in results for line in messages.splitlines(True) if line.startswith("note: "))
+    sys.stderr.writelines(dict.fromkeys(notes))
     with tempfile.TemporaryDirectory() as scratch:
         merged = Path(scratch, "shards.jsonl")
         merged.write_text("".join(lines for _, lines, _ in results), encoding="utf-8")

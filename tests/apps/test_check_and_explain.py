@@ -1,6 +1,6 @@
 import onnx
 import pytest
-from program import ROOT, call, model_from, model_from, onnxfix
+from program import ROOT, call, model_from, onnxfix
 
 HEALTHY = "g (float[n,4] x) => (float[n,4] y) { y = Relu(x) }"
 HAZARD = "g (float[n,4] x, float[1] w) => (float[n,4] y) <float[1] w = {2}> { y = Mul(x, w) }"

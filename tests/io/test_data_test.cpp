@@ -69,9 +69,9 @@ TEST_CASE("saved data reads back", "[test_data]") {
   const TestData saved{{{"text", Tensor::list<std::string>({"größe", ""})}, {"maybe", {}}},
                        {{"narrow", cast(Tensor::list<float>({3}), bfloat16)}, {"scores", Sequence{{scores}}}}};
   const Scratch folder;
-  save_test_data(folder.path("test_data_set_0"), saved, model->graph(), GENERATE(DataFormat::npy, DataFormat::pb));
+  save_test_data(folder.path("test_data_set_0"), saved, model->graph(), GENERATE(DataFormat::npy, DataFormat::pb), {});
 
-  const TestData read = read_test_data(folder.path(""), model->graph());
+  const TestData read = read_test_data(folder.path(""), model->graph()).at(0);
   CHECK(read.inputs.at("text").tensor() == saved.inputs.at("text").tensor());
   CHECK(read.inputs.at("maybe").is_none());
   CHECK(read.outputs.at("narrow").tensor() == saved.outputs.at("narrow").tensor());
@@ -86,9 +86,9 @@ TEST_CASE("no name leads out of the folder", "[test_data]") {
   model->graph().outputs()[0]->name = name;
   const Scratch folder;
   const Strings paths =
-      save_test_data(folder.path(""), {.outputs = {{name, Tensor::scalar(1.0F)}}}, model->graph(), DataFormat::npy);
+      save_test_data(folder.path(""), {.outputs = {{name, Tensor::scalar(1.0F)}}}, model->graph(), DataFormat::npy, {});
   CHECK(fs::path(paths.at(0)).parent_path() / "" == folder.path(""));
-  CHECK(read_test_data(folder.path(""), model->graph()).outputs.contains(name));
+  CHECK(read_test_data(folder.path(""), model->graph()).at(0).outputs.contains(name));
 }
 
 TEST_CASE("an array that the model has no name for is an error", "[test_data]") {

@@ -7,37 +7,10 @@ import signal
 import subprocess
 import time
 
-import numpy as np
 import onnx
 import pytest
-from onnx import numpy_helper
-from program import ONNXFIX, call, model_from, onnxfix, session
-
-WIDTH = 256
-
-
-def save(path, factor, location=None, width=WIDTH):
-    """A model with one defect that multiplies by `factor`."""
-    model = model_from(f"""g (float[n,{width}] x) => (float[m,{width}] y)
-      <int64[1] s = {{1}}, int64[1] e = {{9223372036854775807}}> {{ p = MatMul(x, w) y = Slice(p, s, e) }}""")
-    model.graph.initializer.append(numpy_helper.from_array(np.eye(width, dtype=np.float32) * factor, "w"))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # The weight's offset differs too, so that one model with the other's data file is no model at all.
-    if location and not (path.parent / location).exists():
-        (path.parent / location).write_bytes(bytes(64 * factor))
-    onnx.save(model, path, save_as_external_data=bool(location), location=location)
-    return path
-
-
-def factor_of(path):
-    onnx.checker.check_model(path, full_check=True)
-    (y,) = session(path).run(None, {"x": np.ones((2, WIDTH), np.float32)})
-    assert y.min() == y.max()
-    return y.max()
-
-
-def listing(folder):
-    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+from program import ONNXFIX, call, onnxfix
+from stored_models import factor_of, listing, save
 
 
 @pytest.fixture(params=["single", "external", "single in place", "external in place", "externalize in place"])
@@ -102,11 +75,11 @@ def test_a_read_only_folder(job):
 
 
 def paused_while_staging(source, target):
-    """A run that is stopped once its hidden file exists."""
+    """A run that is stopped once it has begun to write."""
     process = subprocess.Popen(
         [ONNXFIX, source, target, "--jobs", "1"], stdout=subprocess.PIPE, stderr=subprocess.STDOUT
     )
-    while not list(target.parent.glob(".*")):
+    while not list(target.parent.glob(".*/0")):
         assert process.poll() is None
         time.sleep(0)
     process.send_signal(signal.SIGSTOP)

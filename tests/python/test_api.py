@@ -1,6 +1,7 @@
 import os
 import re
 
+import numpy as np
 import onnx
 import onnxfix
 import pytest
@@ -53,3 +54,18 @@ def test_diff():
 def test_every_typed_option_exists():
     offered = set(re.findall(r"--([a-z-]+)", call("--help").stdout + call("check", "--help").stdout))
     assert {name.replace("_", "-") for name in onnxfix.Options.__annotations__} <= offered
+
+
+def test_false_overrides_the_config_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "onnxfix.toml").write_text("no-verify = true")
+    result = onnxfix.repair(BROKEN, no_verify=False, external_data=False, embed_data=True)
+    assert result.report.verification.verdict == "runs"
+    assert onnxfix.repair(BROKEN).report.verification.verdict == "unverified"
+
+
+def test_arrays_as_data():
+    x = np.arange(6.0).reshape(2, 3)
+    assert onnxfix.repair(CLEAN, test_data={"x": x, "y": x}).report.verification.verdict == "matches-test-data"
+    with pytest.raises(onnxfix.ModelError, match="stored outputs"):
+        onnxfix.repair(CLEAN, input={"x": -x}, test_data={"y": x})

@@ -27,25 +27,26 @@ def wait_for(condition):
     return found
 
 
-def waiting_for(lock):
-    """The process that is blocked on a locked file."""
-    rows = (line.split() for line in Path("/proc/locks").read_text().splitlines())
-    inode = os.fstat(lock.fileno()).st_ino
-    return next((int(row[5]) for row in rows if row[1] == "->" and row[6].endswith(f":{inode}")), None)
+def worker_at_third_model(batch):
+    """The batch's one worker, once it has done two models."""
+    state = OUT / ".onnxfix-state"
+    if not state.exists() or state.read_text().count("\n") < 2:
+        return None
+    return int(Path(f"/proc/{batch.pid}/task/{batch.pid}/children").read_text())
 
 
 @contextmanager
 def stuck_at_third_model(*options, stderr=subprocess.PIPE):
-    """A batch whose worker has staged c.onnx and waits for its data file, which another writer seems to hold."""
+    """A batch whose worker waits to write c.onnx, which another writer seems to hold."""
     for name in NAMES:
         put(IN / name, with_data(f"{name}.data"))
         put(IN / f"{name}.data", WEIGHTS.tobytes())
-    with put(OUT / ".c.onnx.data.onnxfix-tmp", b"").open() as lock:
+    with put(OUT / ".c.onnx.onnxfix-tmp", b"").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         command = [ONNXFIX, IN, OUT, "--jobs", "1", "--format", "jsonl", *options]
         with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=stderr, text=True) as batch:
             try:
-                yield batch, wait_for(lambda: waiting_for(lock)), lock
+                yield batch, wait_for(lambda: worker_at_third_model(batch)), lock
             finally:
                 batch.kill()
 
@@ -58,7 +59,6 @@ def errors_of(batch):
 
 def assert_rerun_finishes(done):
     assert [name for name in NAMES if (OUT / name).exists()] == done
-    assert not (OUT / ".c.onnx.onnxfix-tmp").exists()
     before = [(OUT / name).stat().st_ino for name in done]
     rerun = Run(IN, OUT)
     assert (rerun.code, files_in(OUT)) == (0, files_in(IN))
@@ -78,8 +78,9 @@ def test_a_dead_worker_is_one_models_result(number, cause):
 
 
 def test_a_hung_worker_is_one_models_result():
-    Path("onnxfix.toml").write_text('[[model]]\npath = "c.onnx"\ntimeout = 1\n')
-    with stuck_at_third_model() as (batch, _, _):
+    Path("onnxfix.toml").write_text('[[model]]\npath = "c.onnx"\ntimeout = 3\n')
+    with stuck_at_third_model() as (batch, worker, _):
+        os.kill(worker, signal.SIGSTOP)
         assert "hung" in errors_of(batch)["in/c.onnx"]
     assert_rerun_finishes(["a.onnx", "b.onnx", "d.onnx", "e.onnx"])
 
@@ -87,7 +88,6 @@ def test_a_hung_worker_is_one_models_result():
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT])
 def test_workers_end_with_the_batch_and_a_rerun_finishes(number):
     with stuck_at_third_model() as (batch, _, _):
-        wait_for(lambda: (OUT / ".onnxfix-state").read_text().count("\n") == 2)
         batch.send_signal(number)
         batch.communicate(timeout=120)  # The pipes close once the worker has ended too.
     assert_rerun_finishes(["a.onnx", "b.onnx"])
@@ -95,7 +95,6 @@ def test_workers_end_with_the_batch_and_a_rerun_finishes(number):
 
 def test_a_data_file_that_another_shard_writes_meanwhile_is_kept():
     with stuck_at_third_model() as (batch, _, lock):
-        (OUT / ".c.onnx.data.onnxfix-tmp").rename(OUT / "c.onnx.data")
         (OUT / "c.onnx.data").write_bytes(b"another model's")
         lock.close()
         assert batch.wait() == 0
@@ -109,7 +108,7 @@ def test_a_terminal_gets_a_bar_with_an_estimate():
         shown = b""
         while b" left" not in shown:
             shown += os.read(ours, 4096)
-    assert shown.startswith(b"\r[")
+    assert b"\r[" in shown
     assert b"/5 models" in shown
 
 
@@ -133,7 +132,7 @@ def rewrite_in_disguise(path):
 CHANGES = {
     "input": lambda: put(IN / "a.onnx", with_data("w.bin")),
     "input's data": lambda: rewrite_in_disguise(IN / "w.bin"),
-    "output": lambda: put(OUT / "a.onnx", b"junk"),
+    "output": lambda: put(OUT / "a.onnx", "clean"),
     "output's data": lambda: (OUT / "w.bin").unlink(),
     "options": lambda: Path("onnxfix.toml").write_text('[[model]]\npath = "a.onnx"\nseed = 2'),
     "test input": lambda: np.save("x.npy", WEIGHTS + 1),

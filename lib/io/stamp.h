@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 
 #include "ir/tensor.h"
@@ -19,8 +20,10 @@ struct ModelFiles {
   /// The locations of its data files, and of those that a repair may take for a missing one.
   Strings data;
 
-  /// Reads the model, which is for a worker to do. A file that is absent or no model has no data.
+  /// Reads the model. A file that is absent or no model has no data.
   static ModelFiles survey(const std::string& path);
+  /// For a model that is known to name these data files.
+  static ModelFiles with_data(const std::string& path, const std::set<std::string>& locations);
 };
 
 }  // namespace onnxfix

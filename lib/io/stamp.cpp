@@ -1,4 +1,4 @@
-#include "zoo/stamp.h"
+#include "io/stamp.h"
 
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -6,7 +6,7 @@
 #include <set>
 
 #include "io/data_names.h"
-#include "io/data_placement.h"
+#include "io/data_users.h"
 
 namespace onnxfix {
 
@@ -35,9 +35,10 @@ size_t size_of(const fs::path& path) {
   return absent ? 0 : size;
 }
 
-ModelFiles ModelFiles::survey(const std::string& path) {
+ModelFiles ModelFiles::survey(const std::string& path) { return with_data(path, data_locations(path)); }
+
+ModelFiles ModelFiles::with_data(const std::string& path, const std::set<std::string>& locations) {
   ModelFiles files{stamp_of(path)};
-  if (size_of(path) == 0) return files;
   const auto take = [&](const std::string& location) {
     const fs::path name = fs::path(location).lexically_normal();
     if (name.is_absolute() || location.contains('\0') || std::ranges::contains(name, "..")) return false;
@@ -48,7 +49,7 @@ ModelFiles ModelFiles::survey(const std::string& path) {
     return true;
   };
   bool lacks_data = false;
-  for (const std::string& location : data_locations(path)) {
+  for (const std::string& location : locations) {
     if (take(location)) continue;
     lacks_data = true;
     take(base_name(location));
