@@ -38,15 +38,15 @@ std::optional<Field> FieldReader::next() {
   size_t content_start = position(stream);
   uint64_t length = field.kind == Kind::fixed64 ? 8 : field.kind == Kind::fixed32 ? 4 : 0;
   const bool has_varint = field.kind == Kind::varint || field.kind == Kind::delimited;
-  if (field.number == 0 || (!has_varint && length == 0)) throw Malformed(rest_.data());
+  if (field.number == 0 || (!has_varint && length == 0)) throw Malformed(&rest_.front());
   if (has_varint && !stream.ReadVarint64(&field.varint))
-    throw Malformed(rest_.data(), depth_ == 0 && rest_.size() < 10);
+    throw Malformed(&rest_.front(), depth_ == 0 && rest_.size() < 10);
   if (field.kind == Kind::delimited) {
     length = field.varint;
     content_start = position(stream);
   }
   if (const size_t left = rest_.size() - position(stream); length > left)
-    throw Malformed(rest_.data(), depth_ == 0, length - left);
+    throw Malformed(&rest_.front(), depth_ == 0, length - left);
   if (++count_ > max_fields) throw FileError("a message in it has more than {} fields, which is the limit", max_fields);
   field.whole = rest_.substr(0, position(stream) + length);
   field.content = field.whole.substr(content_start);

@@ -8,6 +8,7 @@ import onnx
 import pytest
 from onnx import TensorProto, helper
 from program import ONNXFIX, call, model_from
+from stored_models import save
 
 
 def capped(path, *options, memory=4 << 30):
@@ -157,3 +158,14 @@ def test_an_op_with_a_kernel_at_no_opset(tmp_path):
     onnx.save(model_from(text, opset=11), tmp_path / "in.onnx")
     done = capped(tmp_path / "in.onnx", "--target=onnxruntime")
     assert (done.returncode < 2, "no-kernel-at-opset" in done.stdout) == (True, False)
+
+
+def test_time_is_linear_in_the_models_of_one_folder(tmp_path):
+    def seconds(count):
+        for i in range(count):
+            save(tmp_path / f"{count}/{i}.onnx", 2, f"{i}.bin", width=32)
+        code, spent = cpu_seconds(tmp_path / str(count), "--in-place", "--precision=fp16", "-q")
+        assert code == 0
+        return spent
+
+    assert seconds(600) < 20 * seconds(60)
