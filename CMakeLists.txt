@@ -24,7 +24,7 @@ set(libonnx ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 onnxfix_layer(lib/base PUBLIC fmt::fmt absl::flat_hash_map PRIVATE TBB::tbb nlohmann_json::nlohmann_json)
 target_include_directories(onnxfix_base SYSTEM PRIVATE ${UTFCPP_INCLUDE_DIR})
 onnxfix_layer(lib/ir PUBLIC onnxfix_base)
-onnxfix_layer(lib/io PUBLIC onnxfix_ir PRIVATE ${libonnx} libzip::zip re2::re2)
+onnxfix_layer(lib/io PUBLIC onnxfix_ir PRIVATE ${libonnx} libzip::zip OpenSSL::Crypto re2::re2)
 onnxfix_layer(lib/schema PUBLIC onnxfix_io PRIVATE ${libonnx})
 onnxfix_layer(lib/exec PUBLIC onnxfix_schema PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX Eigen3::Eigen re2::re2)
 # Nothing reads the floating-point flags, and keeping them exact stops loops with a condition from vectorizing.

@@ -11,6 +11,24 @@ bool binds(const Schema& schema, const Parameter& input, size_t output) {
   return input.homogeneous && schema.output(output) && schema.output(output)->type_variable == input.type_variable;
 }
 
+using Need = std::function<std::optional<DataType>(const Use&)>;
+
+/// The first need that a use of the value has, or of a result that has the value's type and that `follows` lets pass.
+std::optional<DataType> nearest_need(const Value& value, const Need& need,
+                                     const std::function<bool(const Use&)>& follows) {
+  constexpr size_t most_visited = 64;
+  std::vector<const Value*> queue{&value};
+  for (size_t next = 0; next < std::min(queue.size(), most_visited); ++next) {
+    for (const Use& use : queue[next]->uses()) {
+      if (const auto needed = need(use)) return needed;
+      const Schema* schema = use.is_graph_output() ? nullptr : find_schema(*use.node);
+      const bool hands_on = schema && schema->input(use.index) && binds(*schema, *schema->input(use.index), 0);
+      if (hands_on && use.node->output() && follows(use)) queue.push_back(use.node->output());
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 bool OperandGroup::is_allowed() const {
@@ -29,6 +47,10 @@ std::optional<DataType> OperandGroup::fixed_type() const {
 std::vector<OperandGroup> faulty_groups(const Node& node, Analysis& analysis) {
   const Schema* schema = analysis.conflict(node) ? find_schema(node) : nullptr;
   if (!schema || schema->deprecated || schema->misfit(node)) return {};
+  // Such codes have been quantized already. No cast makes it right to do that again.
+  if (node.is("QuantizeLinear") && node.input(0) && is_integer(analysis.element(*node.input(0))) &&
+      bit_width(analysis.element(*node.input(0))) <= 8)
+    return {};
   std::vector<OperandGroup> groups;
   for (size_t i = 0; i < node.inputs().size(); ++i) {
     if (!node.input(i)) continue;
@@ -68,17 +90,21 @@ std::optional<DataType> needed_type(const Use& use, Analysis& analysis) {
 }
 
 std::optional<DataType> expected_type(const Value& value, Analysis& analysis) {
-  constexpr size_t most_visited = 64;
-  std::vector<const Value*> queue{&value};
-  for (size_t next = 0; next < std::min(queue.size(), most_visited); ++next) {
-    for (const Use& use : queue[next]->uses()) {
-      if (const auto needed = needed_type(use, analysis)) return needed;
-      const Schema* schema = use.is_graph_output() ? nullptr : find_schema(*use.node);
-      const bool hands_on = schema && schema->input(use.index) && binds(*schema, *schema->input(use.index), 0);
-      if (hands_on && use.node->output()) queue.push_back(use.node->output());
-    }
-  }
-  return std::nullopt;
+  return nearest_need(
+      value, [&](const Use& use) { return needed_type(use, analysis); }, [](const Use&) { return true; });
+}
+
+std::optional<DataType> declared_element(const Value& value, DataType own, Analysis& analysis) {
+  const auto declaration = [](const Use& use) {
+    const Type declared = declared_type(*use.node->input(use.index));
+    return declared.is_tensor() && is_known(declared.element) ? std::optional(declared.element) : std::nullopt;
+  };
+  const auto keeps_type = [&](const Use& use) {
+    const bool is_computed = std::ranges::all_of(
+        use.node->inputs(), [&](const Value* other) { return !other || !analysis.facts(*other).constant; });
+    return !is_computed || needed_type(use, analysis).value_or(own) == own;
+  };
+  return nearest_need(value, declaration, keeps_type);
 }
 
 std::optional<DataType> promote(DataType a, DataType b) {

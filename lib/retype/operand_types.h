@@ -34,6 +34,9 @@ std::vector<OperandGroup> faulty_groups(const Node& node, Analysis& analysis);
 std::optional<DataType> needed_type(const Use& use, Analysis& analysis);
 /// The nearest such need downstream, through ops that hand the type on.
 std::optional<DataType> expected_type(const Value& value, Analysis& analysis);
+/// The element type that the file declares for the value, or for what ops make of it that hand the type on. An op
+/// that has a computed operand of another type than `own` is not followed, since that would explain the declaration.
+std::optional<DataType> declared_element(const Value& value, DataType own, Analysis& analysis);
 
 /// The type in which PyTorch combines tensors of two types: bool < integer < float, and the wider wins.
 std::optional<DataType> promote(DataType a, DataType b);

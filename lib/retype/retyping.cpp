@@ -212,6 +212,7 @@ void Retyping::serve(const Use& use) {
   if (value == &old || !old.uses().empty()) return;
 
   if (old.is_stored()) {
+    if (rewriter_.outside.pins(old)) return;
     if (value->initializer() || graph.function()) std::swap(value->name, old.name);
     if (old.initializer() && !old.is_input()) old.set_initializer(nullptr);
   } else if (!use.is_graph_output()) {

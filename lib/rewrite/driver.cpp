@@ -7,6 +7,7 @@
 
 #include "base/budget.h"
 #include "base/text.h"
+#include "rewrite/declared_evidence.h"
 #include "rewrite/expansion.h"
 #include "rewrite/rewriter.h"
 
@@ -27,7 +28,9 @@ bool is_switched_on(const Rule& rule, const RuleSetup& setup) {
 class Driver {
  public:
   Driver(Model& model, Analysis& analysis, const RuleSetup& setup)
-      : rewriter_(model, analysis, setup), fix_limit_(1000 + 100 * (model.node_ids() + model.value_ids())) {
+      : rewriter_(model, analysis, setup),
+        declared_(model),
+        fix_limit_(1000 + 100 * (model.node_ids() + model.value_ids())) {
     for (const Rule* rule : setup.rules) {
       if (!is_switched_on(*rule, setup)) continue;
       if (is_enabled(*rule) || !rule->heuristic) phases_[static_cast<size_t>(rule->phase)].rules.push_back(rule);
@@ -42,12 +45,16 @@ class Driver {
       sweep(static_cast<Phase>(phase));
       rewriter_.debug_.after_sweep();
       if (rewriter_.fix_count_ == fixes) {
-        ++phase;
+        if (static_cast<Phase>(phase++) == Phase::nodes) question_supplied_meanings();
         continue;
       }
+      // From here on, a declaration changes because the user asks for it, or after it has been heard.
+      if (static_cast<Phase>(phase) > Phase::nodes) declared_ = DeclaredEvidence(rewriter_.model);
       // A fix may have made or uncovered work for any phase, and what was open may be so no longer.
       if (++restarts > max_restarts) give_up();
-      keep_findings([](const Finding& finding, const Rule&) { return finding.fixed; });
+      keep_findings([&](const Finding& finding, const Rule& rule) {
+        return finding.fixed || rule.runs_once || objections_.contains(finding.key());
+      });
       unreadable_.clear();
       phase = 0;
     }
@@ -89,6 +96,7 @@ class Driver {
       rewriter_.analysis.refresh(model);
     }
     for (const Rule* rule : current.rules) {
+      if (rule->runs_once && !have_run_.insert(rule).second) continue;
       if (rule->on_model) call(*rule, model, [&] { rule->on_model(model, rewriter_); });
     }
     visit(model.graph(), current);
@@ -154,6 +162,34 @@ class Driver {
                         error.what());
   }
 
+  /// A safe fix that supplies a meaning turns into a guess if a declaration contradicts its result. By then it has been
+  /// made, so unless guesses are allowed, an error at that declaration keeps the model from being written.
+  void question_supplied_meanings() {
+    std::vector<Finding>& findings = rewriter_.findings_;
+    std::vector<size_t> indices;
+    std::vector<const Finding*> fixes;
+    for (size_t i = 0; i < findings.size(); ++i) {
+      const bool supplies = findings[i].fixed && !findings[i].footprint.supplied.empty();
+      if (!supplies || findings[i].safety != Safety::safe || rewriter_.origins_[i].first->phase > Phase::nodes)
+        continue;
+      indices.push_back(i);
+      fixes.push_back(&findings[i]);
+    }
+    if (fixes.empty()) return;
+    for (const auto& [fix, value, reason] : declared_.objections(fixes, rewriter_.model, rewriter_.analysis)) {
+      const size_t index = indices[fix];
+      findings[index].safety = Safety::unsafe;
+      rewriter_.rule_ = rewriter_.origins_[index].first;
+      rewriter_.rule_enabled_ = true;
+      const Finding objection{.rule = findings[index].rule, .location = location(*value)};
+      if (rewriter_.permission(objection) || !objections_.insert(objection.key()).second) continue;
+      rewriter_.report(*value, "with the fix at {}, {}", findings[index].location, reason)
+          .error()
+          .help("the exporter may have meant something else there")
+          .guess(1, [](size_t) {});
+    }
+  }
+
   /// Where an error has been found anyway, that says more. Anywhere else the user must learn that a rule didn't finish.
   void report_unreadable() {
     note_open_errors();
@@ -211,7 +247,11 @@ class Driver {
   }
 
   Rewriter rewriter_;
+  DeclaredEvidence declared_;
   size_t fix_limit_;
+  /// The keys of the errors that declarations have raised against fixes. Like those fixes, they outlast a round.
+  std::set<std::string> objections_;
+  std::set<const Rule*> have_run_;
   /// Of this round.
   std::vector<Unreadable> unreadable_;
   /// The number of fixes at the last complete refresh of the analysis.
@@ -229,7 +269,7 @@ std::optional<Finding> Rewriter::finding_within(const Node& call) {
   if (!body) return std::nullopt;
   std::vector<const Rule*> rules;
   std::ranges::copy_if(setup_.rules, std::back_inserter(rules), [&](const Rule* rule) {
-    return (rule->phase == Phase::nodes || rule->needs_types) && !selection.skips(rule->name);
+    return (rule->phase == Phase::nodes || rule->needs_types) && !rule->runs_once && !selection.skips(rule->name);
   });
   // Only defects count, and the target's limits. What the user wants converted happens to the whole model.
   const RuleSetup trial{rules, {.unsafe = selection.unsafe}, conversions.with_target_only()};

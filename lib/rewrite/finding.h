@@ -14,7 +14,7 @@ enum class Severity : uint8_t {
 };
 
 enum class Safety : uint8_t {
-  /// The file leaves only one reading. Applied by default.
+  /// The file leaves only one reading. Applied by default. See declared_evidence.h for when the driver overrules it.
   safe,
   /// A likely guess. Applied with --unsafe, when --select names the rule, or when --test-data confirms it.
   unsafe,

@@ -1,5 +1,6 @@
 // How findings are recorded, and how fixes are permitted and accounted for.
 
+#include "rewrite/declared_evidence.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -112,20 +113,7 @@ bool Rewriter::follows_open_error(const Value& value) {
     const auto& [rule, place] = origins_[i];
     if (findings_[i].is_open_error() && rule->phase < rule_->phase) queue.append_range(values_at(place));
   }
-  auto& reached = downstream_of_errors_.emplace();
-  std::unordered_set<const Node*> entered;
-  while (!queue.empty()) {
-    const Value* next = queue.back();
-    queue.pop_back();
-    if (!reached.insert(next).second) continue;
-    for (const Use& use : next->uses()) {
-      const Node* reader = use.is_graph_output() ? use.node->graph().owner() : use.node;
-      if (!reader || !entered.insert(reader).second) continue;
-      std::ranges::remove_copy(reader->outputs(), std::back_inserter(queue), nullptr);
-      for (const Graph* subgraph : reader->subgraphs()) queue.append_range(subgraph->inputs());
-    }
-  }
-  return reached.contains(&value);
+  return downstream_of_errors_.emplace(values_downstream(std::move(queue))).contains(&value);
 }
 
 }  // namespace onnxfix

@@ -22,6 +22,7 @@ Rewriter::Rewriter(Model& model, Analysis& analysis, const RuleSetup& setup)
       target(setup.conversions.target()),
       trials(setup.trials),
       fresh_name(model),
+      outside(model),
       setup_(setup),
       debug_(model) {}
 
@@ -41,7 +42,7 @@ Emitter Rewriter::at_end(Graph& graph) {
 /// The value that will carry on for `old`. A graph's outputs must keep their names and come from its own nodes.
 Value& Rewriter::keep_name(Value& old, Value& replacement) {
   const bool renamable = replacement.id() >= first_new_value_ && &replacement.graph() == &old.graph() &&
-                         !replacement.is_output() && (!old.is_input() || old.initializer());
+                         !replacement.is_output() && (!old.is_input() || old.initializer()) && !outside.pins(old);
   const bool needs_identity = old.is_output() && !(renamable && replacement.producer());
   if (!renamable && !needs_identity) return replacement;
 
@@ -96,7 +97,7 @@ void Rewriter::remove_released() {
   // Erasing a node releases its inputs in turn.
   for (size_t i = 0; i < journal_.released.size(); ++i) {
     Value& value = *journal_.released[i];
-    if (!value.uses().empty() || value.is_overridable()) continue;
+    if (!value.uses().empty() || value.is_overridable() || outside.pins(value)) continue;
     if (Node* node = value.producer(); node && std::ranges::all_of(node->outputs(), is_unused)) node->erase();
     if (!value.initializer() || (value.is_input() && !value.graph().is_main())) continue;
     value.set_initializer(nullptr);

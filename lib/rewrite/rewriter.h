@@ -12,6 +12,7 @@
 #include "rewrite/debug_mode.h"
 #include "rewrite/driver.h"
 #include "rewrite/emitter.h"
+#include "rewrite/outside_references.h"
 #include "schema/op_traits.h"
 
 namespace onnxfix {
@@ -83,6 +84,7 @@ class Rewriter {
   /// Null under `check` and --no-verify.
   const Trials* const trials;
   FreshNames fresh_name;
+  const OutsideReferences outside;
 
   template <class... Args>
   Report report(Place place, fmt::format_string<Args...> format, Args&&... args) {

@@ -61,6 +61,9 @@ struct Rule {
   /// A function's body shows no types, so the rules of the phase `nodes` are also tried on each call with the body in
   /// its place. A rule of another phase sets this to be tried with them.
   bool needs_types = false;
+  /// The fixes of other rules remove what it goes by. Its `on_model` runs in the first sweep of its phase alone, and
+  /// its findings last.
+  bool runs_once = false;
 
   /// Limits `on_node` to these ops: "Slice", "com.microsoft.Gelu".
   std::vector<std::string_view> ops;

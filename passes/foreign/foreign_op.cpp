@@ -32,7 +32,9 @@ extern const Rule foreign_op{
     .symptom =
         "Fatal error: ATen is not a registered function/op\n"
         "No Op registered for Erfc with domain_version of 15",
-    .remedy = "Write it in standard ops if it is one of the common ones, at a later opset if it takes that.",
+    .remedy =
+        "Write it in standard ops if it is one of the common ones, at a later opset if it takes that. A node with an "
+        "operand or an attribute that the translation doesn't know is left as it is.",
     .meaning = Meaning::supplied,
     .on_node = lower_foreign};
 

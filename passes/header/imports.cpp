@@ -1,5 +1,7 @@
 #include "imports.h"
 
+#include "legalize/forms.h"
+
 namespace onnxfix {
 
 Opsets& imports_of(const Graph& root) { return root.function() ? root.function()->opsets : root.model().opsets; }
@@ -15,7 +17,7 @@ std::map<std::string, Nodes> nodes_by_domain(Graph& root) {
 size_t count_misfits(const Nodes& nodes, int64_t opset) {
   return static_cast<size_t>(std::ranges::count_if(nodes, [&](const Node* node) {
     const Schema* schema = find_schema(node->op(), opset);
-    return schema ? schema->deprecated || schema->misfit(*node) : !schema_versions(node->op()).empty();
+    return schema ? schema->deprecated || form_misfit(*schema, *node) : !schema_versions(node->op()).empty();
   }));
 }
 

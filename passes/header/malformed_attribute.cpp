@@ -74,6 +74,14 @@ bool is_readable_as_is(const Attribute& before, const Attribute& after) {
   return before.value.index() == after.value.index() || (before.value.index() != 0 && !is_text(before));
 }
 
+bool is_same_attribute(Attribute a, Attribute b, AttributeKind expected) {
+  correct(a, expected);
+  correct(b, expected);
+  const auto* first = std::get_if<LiteralRef>(&a.value);
+  const auto* second = std::get_if<LiteralRef>(&b.value);
+  return a.reference == b.reference && (first && second ? same_content(**first, **second) : a.value == b.value);
+}
+
 void correct_attributes(Node& node, Rewriter& rewriter) {
   if (node.attributes().size() == 0) return;
   std::unordered_map<std::string_view, const Attribute*> last;
@@ -81,6 +89,7 @@ void correct_attributes(Node& node, Rewriter& rewriter) {
   Attributes corrected;
   std::optional<std::string> first_defect;
   bool readable = true;
+  bool has_rival = false;
   for (const Attribute& attribute : node.attributes()) {
     std::optional<std::string> defect = "is given twice; the last counts";
     if (last[attribute.name] == &attribute) {
@@ -88,11 +97,15 @@ void correct_attributes(Node& node, Rewriter& rewriter) {
       defect = correct(copy, expected_kind(node, attribute.name));
       readable &= is_readable_as_is(attribute, copy);
       corrected.append(std::move(copy));
+    } else {
+      has_rival |= !is_same_attribute(attribute, *last[attribute.name], expected_kind(node, attribute.name));
     }
     if (defect && !first_defect) first_defect = fmt::format("the attribute '{}' {}", attribute.name, *defect);
   }
   if (!first_defect) return;
-  rewriter.report(node, "{}", *first_defect).meaning(readable ? Meaning::preserved : Meaning::supplied).fix([&] {
+  Report report = rewriter.report(node, "{}", *first_defect);
+  if (has_rival) report.unsafe().help("remove the value that isn't meant");
+  report.meaning(readable ? Meaning::preserved : Meaning::supplied).fix([&] {
     node.set_attributes(std::move(corrected));
   });
 }
@@ -107,7 +120,9 @@ extern const Rule malformed_attribute{
         "Mismatched attribute type in 'x : scales'. Expected: 'FLOATS', actual: 'INTS'\n"
         "type field and data field mismatch in attribute alpha.\n"
         "Attribute 'axis' appeared multiple times.",
-    .remedy = "Take the type from the content and the op's schema, converting only where nothing is lost.",
+    .remedy =
+        "Take the type from the content and the op's schema, converting only where nothing is lost. Of two different "
+        "values, the last is a guess.",
     .phase = Phase::header,
     .handles_references = true,
     .on_node = correct_attributes};

@@ -2,54 +2,10 @@
 // The newest opset that fits is imported. If the range that fits spans a change of meaning, such as that of Softmax at
 // 13, the choice is only a guess.
 
-#include <array>
-
-#include "imports.h"
-#include "schema/ir_version.h"
-#include "target/target.h"
+#include "changes_of_meaning.h"
 
 namespace onnxfix {
 namespace {
-
-/// Where an op came to mean something else while keeping its form.
-constexpr auto changes_of_meaning = std::to_array<std::pair<std::string_view, int64_t>>(
-    {{"Softmax", 13}, {"LogSoftmax", 13}, {"Hardmax", 13}, {"RoiAlign", 16}, {"DFT", 20}, {"GroupNormalization", 21}});
-
-/// The opsets that the nodes fit best, in order. Of these, only those that the file's IR version knew, if there are
-/// any.
-Ints fitting_opsets(const Nodes& nodes, const std::string& domain, const Model& model) {
-  const auto supported = default_target().opset_range(domain);
-  const int64_t newest = supported ? supported->highest : newest_opset(domain).value_or(1);
-  std::map<std::pair<size_t, bool>, Ints> by_fit;
-  for (int64_t opset = 1; opset <= newest; ++opset) {
-    const bool anachronistic = ir_version_for_opset(opset, domain) > model.ir_version.value_or(0);
-    by_fit[{count_misfits(nodes, opset), anachronistic}].push_back(opset);
-  }
-  return by_fit.begin()->second;
-}
-
-/// On the last axis, the old Softmax and the new agree.
-bool acts_on_last_axis(const Node& node, Analysis& analysis) {
-  if (!node.op().type.ends_with("max") || !node.input(0) || node.attributes().has_references()) return false;
-  const auto axis = node.attributes().get<int64_t>("axis", 1);
-  return axis == -1 || analysis.type(*node.input(0)).rank() == axis + 1;
-}
-
-/// A node whose meaning depends on the choice, and the last opset of its old meaning.
-std::optional<std::pair<const Node*, int64_t>> ambiguity(const Nodes& nodes, const Ints& fitting, Opsets& opsets) {
-  // Ranks can only be inferred at some opset, so try one.
-  const Opsets actual = opsets;
-  opsets.set("", fitting.back());
-  const std::unique_ptr<Opsets, std::function<void(Opsets*)>> restore(&opsets, [&](Opsets* tried) { *tried = actual; });
-  Analysis analysis;
-  for (const Node* node : nodes) {
-    for (const auto& [op, since] : changes_of_meaning) {
-      if (!node->is(op) || fitting.front() >= since || fitting.back() < since) continue;
-      if (!acts_on_last_axis(*node, analysis)) return {{node, *std::prev(std::ranges::lower_bound(fitting, since))}};
-    }
-  }
-  return std::nullopt;
-}
 
 /// A model and its functions must agree, so an import by any of them settles it.
 std::optional<int64_t> version_elsewhere(const Model& model, const std::string& domain) {
@@ -68,12 +24,13 @@ void add_import(Graph& root, const std::string& domain, const Nodes& nodes, Rewr
     supply_meaning(nodes, opset, rewriter);
     opsets.set(domain, opset);
   };
-  const auto doubt = domain.empty() && fitting.size() > 1 ? ambiguity(nodes, fitting, opsets) : std::nullopt;
+  const auto doubt =
+      domain.empty() && fitting.size() > 1 ? find_ambiguity(nodes, fitting.back(), fitting, opsets) : std::nullopt;
   Report report = rewriter.report(root, "{} is not imported; its nodes fit version {}{}", domain_phrase(domain),
-                                  fitting.back(), doubt ? fmt::format(", but also {}", doubt->second) : "");
+                                  fitting.back(), doubt ? fmt::format(", but also {}", doubt->rival) : "");
   if (!doubt) return void(report.fix([&] { import(fitting.back()); }));
-  report.help("{} means something else at each", label(*doubt->first)).guess(2, [&](size_t choice) {
-    import(choice == 0 ? fitting.back() : doubt->second);
+  report.help("{} means something else at each", label(*doubt->node)).guess(2, [&](size_t choice) {
+    import(choice == 0 ? fitting.back() : doubt->rival);
   });
 }
 

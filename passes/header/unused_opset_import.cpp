@@ -28,6 +28,7 @@ void drop_obstacles(Model& model, Rewriter& rewriter) {
   for (const OpsetImport& entry : std::vector(model.opsets.imports)) {
     // Any fix may come to need the default domain, so that one is converted, not dropped.
     if (!is_too_new(entry) || canonical_domain(entry.domain).empty() || used.contains(entry.domain)) continue;
+    if (rewriter.outside.training_uses(entry.domain)) continue;
     rewriter.report(model, "no node uses '{}', and {} lacks its version {}", entry.domain, target.name, entry.version)
         .fix([&] {
           const auto is_it = [&](const OpsetImport& other) { return other.domain == entry.domain; };

@@ -3,7 +3,10 @@
 //   strides = [2]            means      [2, 2]
 //   pads = [1, 2]            means      [1, 2, 1, 2]
 //   strides = [1, 1, 2, 2]   means      [2, 2]
+//
+// But strides = [1, 1, 2, 1] is [2, 1] in the order NCHW, and [1, 2] in TensorFlow's NHWC, so that is a guess.
 
+#include <array>
 #include <ranges>
 
 #include "conv_weight.h"
@@ -33,6 +36,27 @@ std::optional<Ints> both_sides(const Ints& given, size_t axes) {
   return begins;
 }
 
+/// The spatial part of a list that has the batch axis first and the channels last, if it can be one.
+std::optional<Ints> channels_last(const Ints& given, size_t axes, int64_t neutral) {
+  if (given.size() != axes + 2 || given.front() != neutral || given.back() != neutral) return std::nullopt;
+  return Ints(given.begin() + 1, given.end() - 1);
+}
+
+/// Whether one of the node's lists can only be in the order NCHW, which the others then are too.
+bool shows_channels_first(const Node& node, size_t axes) {
+  return std::ranges::any_of(std::array{"kernel_shape", "strides", "dilations"}, [&](const char* name) {
+    const Ints given = node.attributes().get<Ints>(name, {});
+    return given.size() == axes + 2 && given[0] == 1 && given[1] == 1 && given.back() != 1;
+  });
+}
+
+/// Pads for all axes may also be channels-last, or pairs of begin and end. Each of those orders has a channel's pad
+/// in one of the two places where ONNX has the last axis's, so numbers in both rule them out.
+bool has_one_order(const Ints& pads, size_t axes) {
+  if (pads.size() != 2 * (axes + 2) || std::ranges::max(pads) == 0) return true;
+  return pads[axes + 1] != 0 && pads.back() != 0 && (pads[2] != 0 || pads[3] != 0);
+}
+
 void add_batch_axis(Node& node, const Type& x, Rewriter& rewriter) {
   rewriter.report(node, "{} needs a batch axis, which {} lacks", node.op(), x).fix([&] {
     const Attributes first{{"axes", Ints{0}}};
@@ -60,20 +84,30 @@ void match_rank(Node& node, Rewriter& rewriter) {
   if (rank < 3 || weight.rank().value_or(rank) != rank) return;
 
   const auto axes = static_cast<size_t>(rank - 2);
+  const bool channels_first = shows_channels_first(node, axes);
   for (const std::string name : {"kernel_shape", "strides", "dilations", "pads", "output_padding"}) {
     const auto given = node.attributes().optional<Ints>(name);
     if (!given || given->size() == (name == "pads" ? 2 * axes : axes)) continue;
     std::optional<Ints> meant =
         name == "pads" ? both_sides(*given, axes) : per_axis(*given, axes, name != "output_padding");
-    if (const auto shape = weight.static_shape(); shape && name == "kernel_shape")
-      meant.emplace(shape->begin() + 2, shape->end());
-    else if (name == "kernel_shape" && given->empty())
+    std::optional<Ints> rival =
+        channels_first || name == "pads" ? std::nullopt : channels_last(*given, axes, name != "output_padding");
+    if (const auto shape = weight.static_shape(); shape && name == "kernel_shape") {
+      rival = meant.emplace(shape->begin() + 2, shape->end());
+    } else if (name == "kernel_shape" && given->empty()) {
       continue;
+    }
     if (!meant) continue;
-    rewriter
-        .report(node, "{} {} has the wrong length for {} spatial axes, and means {}", name, to_string(*given), axes,
-                to_string(*meant))
-        .fix([&] { node.set_attribute(name, *meant); });
+    Report report = rewriter.report(node, "{} {} has the wrong length for {} spatial axes, and means {}", name,
+                                    to_string(*given), axes, to_string(*meant));
+    if (rival && rival != meant) {
+      report.help("in TensorFlow's order it means {}", to_string(*rival)).guess(2, [&](size_t choice) {
+        node.set_attribute(name, choice == 0 ? *meant : *rival);
+      });
+      continue;
+    }
+    if (name == "pads" && !has_one_order(*given, axes)) report.unsafe().help("TensorFlow lists them in another order");
+    report.fix([&] { node.set_attribute(name, *meant); });
   }
 }
 
@@ -89,7 +123,7 @@ extern const Rule conv_pool_attributes{
         "Attribute kernel_shape has incorrect size",
     .remedy =
         "Repeat a single number, mirror pads of half the length, and drop the entries for batch and channels. Put "
-        "an unbatched input between Unsqueeze and Squeeze.",
+        "an unbatched input between Unsqueeze and Squeeze. A list that may be channels-last just as well is a guess.",
     .meaning = Meaning::supplied,
     .ops = {"Conv", "ConvInteger", "ConvTranspose", "QLinearConv", "MaxPool", "AveragePool", "LpPool"},
     .on_node = match_rank};

@@ -13,14 +13,15 @@ void align_slope(Node& node, Rewriter& rewriter) {
 
   const Node* source = node.input(0)->producer();
   const bool channels_first = source && (source->op().type.starts_with("Conv") || source->is("BatchNormalization"));
-  const bool width_varies = !x.size(-1) && (channels_first || !x.dims->back().is_unknown());
-  const bool certain = width_varies || (x.size(-1) && x.size(-1) != slope.size(0));
-  const bool from_mxnet = is_from_mxnet(rewriter.model);
-  if (!certain && !from_mxnet && !rewriter.selection.has_evidence) return;
+  // Unless the last axis is known to have another size, the model runs as it is, and may be meant that way.
+  const bool certain = x.size(-1) && x.size(-1) != slope.size(0);
+  const bool likely = certain || is_from_mxnet(rewriter.model) || (!x.size(-1) && channels_first);
+  const bool width_varies = !x.size(-1) && !x.dims->back().is_unknown();
+  if (!likely && !width_varies && !rewriter.selection.has_evidence) return;
 
   Report report = rewriter.report(node, "its {} slopes {} for the channels of {}, but line up with the last axis",
-                                  *slope.size(0), certain || from_mxnet ? "are" : "may be", x);
-  if (!certain) report.unsafe().severity(from_mxnet ? Severity::error : Severity::warning);
+                                  *slope.size(0), likely ? "are" : "may be", x);
+  if (!certain) report.unsafe().severity(likely ? Severity::error : Severity::warning);
   report.fix([&] {
     Emitter emit = rewriter.before(node);
     Shape shape(static_cast<size_t>(*x.rank()) - 1, 1);
@@ -39,7 +40,9 @@ extern const Rule prelu_slope{
         "PRelu has one slope for each channel, in a list that broadcasts along the width instead. If the width "
         "equals the number of channels, the model runs and is wrong.",
     .symptom = "running PRelu node. Attempting to broadcast an axis by a dimension other than 1",
-    .remedy = "Reshape the slopes to [C, 1, 1]. Where both axes fit, that is a guess which test data can confirm.",
+    .remedy =
+        "Reshape the slopes to [C, 1, 1]. Where the last axis fits too, or is dynamic, that is a guess which test data "
+        "can confirm.",
     .meaning = Meaning::supplied,
     .heuristic = true,
     .ops = {"PRelu"},

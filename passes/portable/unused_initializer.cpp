@@ -11,7 +11,8 @@ void drop_unused(Graph& graph, Rewriter& rewriter) {
   }
   // The inputs of a subgraph are positional.
   std::erase_if(unused, [&](const Value* value) {
-    return !value->uses().empty() || value->is_overridable() || (value->is_input() && !graph.is_main());
+    return !value->uses().empty() || value->is_overridable() || rewriter.outside.pins(*value) ||
+           (value->is_input() && !graph.is_main());
   });
   if (unused.empty()) return;
   Strings names;
@@ -31,7 +32,9 @@ extern const Rule unused_initializer{
     .name = "unused-initializer",
     .summary = "No node reads an initializer or a Constant. A runtime may still fail on its type.",
     .symptom = "Removing initializer 'x'. It is not used by any node and should be removed from the model.",
-    .remedy = "Remove it. The default of an input stays, since the input would become required.",
+    .remedy =
+        "Remove it. The default of an input stays, since the input would become required. So does a weight that a "
+        "quantization annotation or a training graph names.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
     .wanted = [](const Conversions& conversions) { return !conversions.target().lacked_types().empty(); },

@@ -15,11 +15,20 @@ std::optional<Shape> intended_empty_shape(const Literal& literal, const Value& v
   return literal.load() == Tensor(literal.type, {1}) ? declared : std::nullopt;
 }
 
+bool holds_only_zeros(const Literal& literal) {
+  const auto is_zero = [](const Literal::Payload& payload) {
+    return payload.bytes.view().find_first_not_of('\0') == std::string_view::npos;
+  };
+  return std::ranges::all_of(literal.payloads, is_zero) && std::ranges::all_of(literal.strings, &std::string::empty);
+}
+
 void restore(const Literal& literal, const Value& value, Rewriter& rewriter,
              const std::function<void(LiteralRef)>& store) {
   const auto shape = intended_empty_shape(literal, value);
   if (!shape) return;
-  rewriter.report(value, "'{}' is declared as {}, but holds data", value.name, to_string(*shape)).fix([&] {
+  Report report = rewriter.report(value, "'{}' is declared as {}, but holds data", value.name, to_string(*shape));
+  if (!holds_only_zeros(literal)) report.unsafe().help("the data may be right, and the shape wrong");
+  report.fix([&] {
     store(std::make_shared<Literal>(
         Literal{.name = literal.name, .type = literal.type, .dims = *shape, .extra = literal.extra}));
   });
@@ -33,7 +42,7 @@ extern const Rule empty_constant{
         "An empty constant has a stray payload, or was written as one zero while it is declared as empty. "
         "Trusting the tensor would give a model that loads and is wrong.",
     .symptom = "TensorProto (tensor name: x) is 0-element but contains data!",
-    .remedy = "Make the tensor empty again.",
+    .remedy = "Make the tensor empty again. That is unsafe if it holds anything but zeros.",
     .phase = Phase::header,
     .meaning = Meaning::supplied,
     .ops = {"Constant"},

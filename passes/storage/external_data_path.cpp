@@ -4,8 +4,10 @@
 //
 // The file of that name beside the model is tried first, and then those that are named after the model.
 
+#include "base/text.h"
 #include "io/data_names.h"
 #include "io/external_data.h"
+#include "io/sha1.h"
 #include "rewrite/stored_tensor.h"
 
 namespace onnxfix {
@@ -27,17 +29,27 @@ struct Relocation {
   std::vector<Literal> literals;
   /// The last tensor ends where the file does.
   bool fills_file = false;
+  /// Each tensor has a checksum, which fits.
+  bool is_proven = true;
 };
 
 /// The tensors as they would be in another file, if they all fit there.
 std::optional<Relocation> relocated(const Tensors& tensors, const std::string& location, DataFolder& folder) {
   Relocation result{location};
+  std::optional<std::string> file_checksum;
   for (const StoredTensor& tensor : tensors) {
     Literal& literal = result.literals.emplace_back(*tensor.literal);
     literal.external->set("location", location);
     literal.external = folder.resolve(*literal.external, literal);
     if (literal.defect() || folder.file(location).view().starts_with("version https://git-lfs")) return std::nullopt;
     result.fills_file |= literal.external->bytes->view().end() == folder.file(location).view().end();
+
+    const auto checksum = literal.external->find("checksum").transform(lower_case);
+    result.is_proven &= checksum.has_value();
+    if (!checksum) continue;
+    // The standard means the whole file, but a writer may as well have taken the tensor's own bytes.
+    if (!file_checksum) file_checksum = sha1_text(folder.file(location));
+    if (checksum != file_checksum && checksum != sha1_text(*literal.external->bytes)) return std::nullopt;
   }
   return result;
 }
@@ -70,8 +82,7 @@ void find_data_files(Model& model, Rewriter& rewriter) {
       if (auto found = relocated(tensors, name, folder)) fitting.push_back(*std::move(found));
     };
     if (claimants[base_name(location)] == 1) consider(base_name(location));
-    const bool same_name = !fitting.empty();
-    if (!same_name && missing.size() == 1) std::ranges::for_each(namesakes(model), consider);
+    if (fitting.empty() && missing.size() == 1) std::ranges::for_each(namesakes(model), consider);
     if (fitting.empty()) continue;
 
     const auto relocate = [&](size_t choice) {
@@ -82,7 +93,7 @@ void find_data_files(Model& model, Rewriter& rewriter) {
     };
     Report report = rewriter.report(model, "there is no '{}' in the model's folder, but its tensors fit '{}'", location,
                                     fitting[0].location);
-    if (same_name || (fitting.size() == 1 && fitting[0].fills_file)) {
+    if (fitting[0].is_proven || (fitting.size() == 1 && fitting[0].fills_file)) {
       report.fix([&] { relocate(0); });
     } else {
       report.help("that file may belong to another model").guess(fitting.size(), relocate);
@@ -101,7 +112,8 @@ extern const Rule external_data_path{
         "Location of external TensorProto ( tensor name: w) should be a relative path, but it is an absolute path",
     .remedy =
         "Use the file of that name beside the model, or else the one named after the model (model.onnx.data), if every "
-        "tensor fits in it. A file of another name that is longer than the tensors need is an unsafe guess.",
+        "tensor fits in it and so does its checksum, if it has one. Without checksums, a file that is longer than the "
+        "tensors need is an unsafe guess.",
     .phase = Phase::header,
     .meaning = Meaning::supplied,
     .on_model = find_data_files};

@@ -8,6 +8,7 @@ void give_outputs_a_node(Graph& graph, Rewriter& rewriter) {
     Value& weight = *graph.outputs()[i];
     // The name of one that callers can override belongs to the input, and can't pass to a node.
     if (!weight.initializer() || &weight.graph() != &graph || weight.is_overridable()) continue;
+    if (rewriter.outside.pins(weight)) continue;
     rewriter.report(Use{&graph.sink(), i}, "'{}' is an initializer, and no node produces it", weight.name).fix([&] {
       Value& copy = rewriter.at_end(graph)("Identity", {weight});
       copy.name = std::exchange(weight.name, rewriter.fresh_name(weight.name + "_value"));

@@ -1,33 +1,7 @@
 #include "renaming.h"
 
-#include "io/fields.h"
-#include "io/wire.h"
-
 namespace onnxfix {
 namespace {
-
-// GraphProto.quantization_annotation, and the fields of its TensorAnnotation.
-constexpr int quantization_field = 14;
-constexpr int tensor_name_field = 1;
-constexpr int parameters_field = 2;
-
-void rename_in_quantization_annotations(Extra& extra, const std::string& from, const std::string& to) {
-  if (!extra.contains(from)) return;
-  const auto renamed = [&](const std::string& name) { return name == from ? to : name; };
-  wire::Message graph{Bytes(extra)};
-  wire::Builder annotations;
-  graph.for_each(quantization_field, [&](wire::Message& annotation) {
-    wire::Builder out;
-    out.string(tensor_name_field, renamed(annotation.string(tensor_name_field)));
-    annotation.for_each(parameters_field, [&](wire::Message& entry) {
-      using namespace field::entry;
-      out.message(parameters_field,
-                  wire::Builder().string(key, entry.string(key)).string(value, renamed(entry.string(value))));
-    });
-    annotations.message(quantization_field, out.raw(annotation.rest()));
-  });
-  extra = annotations.raw(graph.rest()).flatten();
-}
 
 /// `outer` holds the names that are in scope where the graph runs, and is the same again afterwards.
 void find_shadowing(const Graph& graph, std::unordered_set<std::string>& outer,
@@ -54,7 +28,7 @@ void find_shadowing(const Graph& graph, std::unordered_set<std::string>& outer,
 void rename_apart(Value& value, Rewriter& rewriter, bool with_annotations) {
   const std::string old = std::exchange(value.name, rewriter.fresh_name(value.name));
   if (!with_annotations) return;
-  rename_in_quantization_annotations(value.graph().extra, old, value.name);
+  rename_in_quantization_annotations(value.graph(), old, value.name);
   for (auto& stray : value.graph().stray_annotations) {
     if (stray.first == old) stray.first = value.name;
   }

@@ -1,5 +1,4 @@
-
-#include "retype/operand_types.h"
+#include "type_fixes.h"
 
 namespace onnxfix {
 namespace {
@@ -7,7 +6,12 @@ namespace {
 using enum DataType;
 
 void use_logic(Node& node, const char* op, Rewriter& rewriter) {
-  rewriter.report(node, "{} on booleans is {}", node.op(), op).meaning(Meaning::preserved).fix([&] {
+  Report report = rewriter.report(node, "{} on booleans is {}", node.op(), op);
+  const auto declared = node.output() ? declared_element(*node.output(), boolean, rewriter.analysis) : std::nullopt;
+  if (node.is("Add") && declared.value_or(boolean) != boolean) {
+    report.unsafe().help("its result is declared as {}, so the source may have meant to count", *declared);
+  }
+  report.meaning(Meaning::preserved).fix([&] {
     Emitter emit = rewriter.before(node);
     Value* result = node.input(0);
     for (Value* operand : node.inputs().subspan(1)) result = &emit(op, {result, operand}, node.attributes());
@@ -43,8 +47,7 @@ void replace_arithmetic(Node& node, Rewriter& rewriter) {
       const DataType wide = group.parameter->allows(int32) ? int32 : float32;
       rewriter.report(node, "{} doesn't take booleans, and is computed in {}", node.op(), wide).fix([&] {
         cast_group(node, group, wide, rewriter);
-        if (!group.binds_output || !node.output()) return;
-        rewriter.replace(*node.output(), rewriter.after(*node.output()).cast(*node.output(), boolean));
+        if (group.binds_output) cast_result_back(node, boolean, rewriter);
       });
       return;
     }
@@ -58,7 +61,8 @@ extern const Rule bool_arithmetic{
     .summary = "An op that takes only numbers is given booleans, as PyTorch allows.",
     .symptom = "Type 'tensor(bool)' of input parameter (x) of operator (CumSum) in node (y) is invalid",
     .remedy =
-        "Add is Or, and Mul is And. Sums count in int64. Comparisons go through integers. A mask in place of "
+        "Add is Or, as a guess if the result is declared as a number, and Mul is And. Sums count in int64. Comparisons "
+        "go through integers. A mask in place of "
         "Gather's indices becomes Compress, as a guess.",
     .meaning = Meaning::supplied,
     .on_node = replace_arithmetic};

@@ -1,19 +1,29 @@
-#include "retype/operand_types.h"
+#include "ir/cast.h"
 #include "retype/retyping.h"
+#include "type_fixes.h"
 
 namespace onnxfix {
 namespace {
 
 using enum DataType;
 
-/// Whether the value is made of constants alone, which float16 can hold.
-bool is_leftover(const Value& value, Analysis& analysis) {
-  if (const Node* node = value.producer(); node && node->is("ConstantOfShape")) {
-    const auto fill = node->attributes().optional<LiteralRef>("value");
-    return !fill || survives((*fill)->load(), float16);
-  }
-  const auto constant = analysis.constant(value);
-  return constant && survives(*constant, float16);
+/// The numbers that the value is made of, if it is made of constants alone.
+std::optional<Tensor> constant_content(const Value& value, Analysis& analysis) {
+  const Node* node = value.producer();
+  if (!node || !node->is("ConstantOfShape")) return analysis.constant(value);
+  const auto fill = node->attributes().optional<LiteralRef>("value");
+  return fill ? (*fill)->load() : Tensor::scalar(0.0F);
+}
+
+/// In a weight, rounding is what the converter would have done. In a short list each digit may count: x - 4097.
+bool loses_digits(const Tensor& constant) {
+  constexpr int64_t longest_list = 16;
+  return constant.size() <= longest_list && cast(constant, float16).doubles() != constant.doubles();
+}
+
+bool is_used_as_half(const Value& result, Analysis& analysis) {
+  const auto declared = declared_element(result, float16, analysis);
+  return (declared ? declared : expected_type(result, analysis)) == float16;
 }
 
 void match_precision(Node& node, Rewriter& rewriter) {
@@ -23,16 +33,25 @@ void match_precision(Node& node, Rewriter& rewriter) {
     if (!group.is_mixed() || group.fixed_type() || !std::ranges::all_of(group.types, is_either)) continue;
 
     // Going up is always right. Going down is only for constants that the converter forgot, beside half tensors.
-    bool down = group.parameter->allows(float16);
+    Value* result = group.binds_output ? node.output() : nullptr;
+    bool is_half = group.parameter->allows(float16) && (!result || is_used_as_half(*result, analysis));
     bool has_half_tensor = false;
+    bool needs_digits = false;
     for (size_t i = 0; i < group.inputs.size(); ++i) {
       const Value& operand = *node.input(group.inputs[i]);
-      if (group.types[i] == float32) down = down && is_leftover(operand, analysis);
-      if (group.types[i] == float16) has_half_tensor = has_half_tensor || !analysis.facts(operand).constant;
+      if (group.types[i] == float16) {
+        has_half_tensor = has_half_tensor || !analysis.facts(operand).constant;
+        continue;
+      }
+      const auto constant = constant_content(operand, analysis);
+      is_half = is_half && constant && survives(*constant, float16);
+      needs_digits = needs_digits || (constant && loses_digits(*constant));
     }
-    const DataType type = down && has_half_tensor ? float16 : float32;
+    is_half = is_half && has_half_tensor;
+    const DataType type = is_half && !needs_digits ? float16 : float32;
     rewriter.report(node, "{} mixes float16 and float, and is computed in {}", node.op(), type).fix([&] {
       cast_group(node, group, type, rewriter);
+      if (is_half && needs_digits && result) cast_result_back(node, float16, rewriter);
     });
     return;
   }
@@ -45,8 +64,9 @@ extern const Rule fp16_mixed_operands{
     .summary = "A conversion to float16 left a constant, a ConstantOfShape or a blocked op in float32.",
     .symptom = "Type parameter (T) of Optype (Add) bound to different types (tensor(float16) and tensor(float) in node",
     .remedy =
-        "Convert the constant if it survives in float16. Otherwise compute in float32, since an epsilon would "
-        "become 0 and a mask infinite. The declared outputs keep their types.",
+        "Convert the constant if it survives in float16 and the result is used as float16. Otherwise compute in "
+        "float32, since an epsilon would become 0, a mask infinite and 4097 even. The declared outputs keep their "
+        "types.",
     .meaning = Meaning::supplied,
     .on_node = match_precision};
 

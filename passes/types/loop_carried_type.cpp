@@ -32,17 +32,21 @@ void match_carried(Node& node, Rewriter& rewriter) {
     const auto type = promote(initial.element, next.element);
     if (!type) continue;
     Value& carried = *body.inputs()[input];
-    rewriter
-        .report(node, "'{}' starts as {} and comes back as {}, so it is carried as {}", carried.name, initial.element,
-                next.element, *type)
-        .fix([&] {
-          cast_result(body, output, *type, rewriter);
-          cast_use({&node, input}, *type, rewriter);
-          for (Annotation* annotation :
-               {carried.annotation ? &*carried.annotation : nullptr, &body.output_annotation(output)}) {
-            if (annotation && annotation->type.is_tensor()) annotation->type.element = *type;
-          }
-        });
+    Report report = rewriter.report(node, "'{}' starts as {} and comes back as {}, so it is carried as {}",
+                                    carried.name, initial.element, next.element, *type);
+    const bool has_integers = !is_float(initial.element) || !is_float(next.element);
+    if (is_float(*type) && has_integers &&
+        std::ranges::any_of(carried.uses(), [](const Use& use) { return use.node->is("Div"); })) {
+      report.unsafe().help("the body divides it, which may be meant to drop the fraction");
+    }
+    report.fix([&] {
+      cast_result(body, output, *type, rewriter);
+      cast_use({&node, input}, *type, rewriter);
+      for (Annotation* annotation :
+           {carried.annotation ? &*carried.annotation : nullptr, &body.output_annotation(output)}) {
+        if (annotation && annotation->type.is_tensor()) annotation->type.element = *type;
+      }
+    });
     return;  // The body's other types may follow.
   }
 }
@@ -55,7 +59,7 @@ extern const Rule loop_carried_type{
         "A value that a Loop or Scan carries comes back from the body with another element type, as a sum that "
         "starts at the integer 0 does.",
     .symptom = "Type Error: Type (tensor(float)) of output arg (y) of node (Loop) does not match expected type",
-    .remedy = "Carry it in the type to which both promote.",
+    .remedy = "Carry it in the type to which both promote. That is unsafe if the body would no longer divide integers.",
     .meaning = Meaning::supplied,
     .ops = {"Loop", "Scan"},
     .on_node = match_carried};

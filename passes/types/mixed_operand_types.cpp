@@ -11,15 +11,18 @@ using enum DataType;
 
 int category(DataType type) { return is_float(type) ? 2 : is_integer(type) ? 1 : 0; }
 
-/// As PyTorch promotes: a constant scalar counts only if the tensors can't hold it.
-std::optional<DataType> common_type(const Node& node, const OperandGroup& group, Analysis& analysis) {
+/// As PyTorch promotes: a constant scalar counts only if the tensors can't hold it. A list of one is a tensor there,
+/// unless `lists_are_scalars`.
+std::optional<DataType> promoted_type(const Node& node, const OperandGroup& group, bool lists_are_scalars,
+                                      Analysis& analysis) {
   // What is put into a tensor, or only describes it, takes that tensor's type.
   const bool first_leads = node.is_any_of({"Pad", "Scatter", "ScatterElements", "ScatterND", "DequantizeLinear"});
   std::optional<DataType> common = boolean;
   std::vector<Tensor> weak;
   for (size_t i = 0; i < group.inputs.size() && common; ++i) {
     const auto constant = analysis.constant(*node.input(group.inputs[i]));
-    if (constant && (first_leads ? i > 0 : constant->size() == 1))
+    const bool is_scalar = constant && constant->size() == 1 && (constant->shape().empty() || lists_are_scalars);
+    if (constant && (first_leads ? i > 0 : is_scalar))
       weak.push_back(*constant);
     else
       common = promote(*common, group.types[i]);
@@ -34,6 +37,19 @@ std::optional<DataType> common_type(const Node& node, const OperandGroup& group,
     common = promote(*common, as_float ? float32 : constant.type());
   }
   return common;
+}
+
+/// Where the file says what the result is to be, that settles what promotion leaves open.
+std::optional<DataType> common_type(const Node& node, const OperandGroup& group, Analysis& analysis) {
+  const auto common = promoted_type(node, group, false, analysis);
+  if (!common || !group.binds_output || !node.output()) return common;
+  const auto declared = declared_element(*node.output(), *common, analysis);
+  // Computing in the narrow type and widening the result would lose what the wide type is there for.
+  const bool is_wider = declared && category(*declared) == category(*common) && holds_all(*declared, *common);
+  if (is_wider && (group.has(*declared) || is_float(*declared)) && group.parameter->allows(*declared)) return declared;
+  // Some exporters write a Python number as a list of one.
+  const auto narrow = promoted_type(node, group, true, analysis);
+  return narrow && narrow == (declared ? declared : expected_type(*node.output(), analysis)) ? narrow : common;
 }
 
 /// Types in a function are known only for one call.
@@ -59,9 +75,10 @@ void promote_operands(Node& node, Rewriter& rewriter) {
     const auto expected = group.binds_output && node.output() ? expected_type(*node.output(), analysis) : std::nullopt;
     Report report = rewriter.report(node, "{} mixes {}, which promote to {}", node.op(),
                                     fmt::join(std::set(std::from_range, group.types), " and "), *common);
-    if (node.is("Div") && is_integer(*common) && expected && is_float(*expected)) {
-      report.help("its result is used as a float, so the source may have meant true division")
-          .guess(2, [&](size_t choice) { cast_group(node, group, choice == 0 ? *expected : *common, rewriter); });
+    if (node.is("Div") && is_integer(*common) && !(expected && is_integer(*expected))) {
+      const DataType real = expected && is_float(*expected) ? *expected : float32;
+      report.help("its result isn't used as an integer, so the source may have meant true division")
+          .guess(2, [&](size_t choice) { cast_group(node, group, choice == 0 ? real : *common, rewriter); });
     } else {
       report.fix([&] { cast_group(node, group, *common, rewriter); });
     }
@@ -78,8 +95,9 @@ extern const Rule mixed_operand_types{
         "exporter wrote no Cast.",
     .symptom = "Type parameter (T) of Optype (Mul) bound to different types (tensor(float) and tensor(int64) in node",
     .remedy =
-        "Cast them as PyTorch would: bool < integer < float, and the wider wins. A constant scalar takes the "
-        "tensor's type if it fits. A Div of integers whose result is used as a float is only a guess.",
+        "Cast them as PyTorch would: bool < integer < float, and the wider wins. A constant scalar takes the tensor's "
+        "type if it fits, unless the result is declared wider. A Div of integers is only a guess, unless its result is "
+        "used as an integer.",
     .meaning = Meaning::supplied,
     .on_node = promote_operands};
 

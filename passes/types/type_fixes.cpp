@@ -57,4 +57,25 @@ bool upgrade_for_types(Node& node, DataType culprit, Rewriter& rewriter) {
   return false;
 }
 
+void cast_result_back(Node& node, DataType type, Rewriter& rewriter) {
+  if (Value* result = node.output()) rewriter.replace(*result, rewriter.after(*result).cast(*result, type));
+}
+
+bool holds_upstream(const Value& value, const std::function<bool(const Value&)>& holds,
+                    const std::function<bool(const Node&)>& passes) {
+  constexpr size_t most_visited = 256;
+  std::vector<const Value*> queue{&value};
+  for (size_t next = 0; next < queue.size(); ++next) {
+    if (holds(*queue[next])) continue;
+    const Node* node = queue[next]->producer();
+    if (!node || !passes(*node) || queue.size() > most_visited) return false;
+    for (size_t i = 0; i < node->inputs().size(); ++i) {
+      const Value* input = node->input(i);
+      if (input && traits_of(*node).role(i) == Role::data && !std::ranges::contains(queue, input))
+        queue.push_back(input);
+    }
+  }
+  return true;
+}
+
 }  // namespace onnxfix

@@ -4,15 +4,24 @@
 - any other: it must fire, and NAME.expected holds the findings and the result.
 
 A line `# args: ...` gives options, and `# loads: no` excuses a result that onnxruntime lacks a kernel for.
+For a model that takes only some inputs, `# sizes: N=1` fixes a dim and `# feed: {"s": [4, 2]}` an input.
+`# values: random` leaves only the shapes to compare, and a model with `# values: too large` is only loaded.
+
+onnxruntime runs each result, and the original too if it can, and the two must agree. Where a fix supplies a meaning
+(the verdict `runs`) the original is no judge. Then `# gives: ...` has the outputs as a NumPy expression of the inputs
+and weights, or else NAME.twin is the same model written without the defect.
+
 With UPDATE=1 in the environment the expectations are written, for you to read before you commit them.
 """
 
+import json
 import os
 import re
 import shlex
 
 import onnx
 import pytest
+from fixture_values import assert_agree, from_numpy, make_feed, outputs_of, read_model
 from program import ROOT, onnxfix, session
 
 TESTDATA = ROOT / "testdata"
@@ -37,6 +46,40 @@ def transcript(outcome, output):
     return "".join(line.rstrip() + "\n" for line in "\n".join(lines).splitlines())
 
 
+def right_values(fixture, feed):
+    """What the fixture should give, by its expression or its twin, or else by onnxruntime. None if that fails on it."""
+    if expression := directive(fixture, "gives"):
+        return from_numpy(expression, fixture, feed)
+    if (twin := fixture.with_suffix(".twin")).exists():
+        return outputs_of(session(read_model(twin)), feed)
+    try:
+        return outputs_of(session(read_model(fixture), fixture.parent), feed)
+    except Exception:  # Most fixtures are broken on purpose, and onnxruntime's errors have no common base.
+        return None
+
+
+def check_values(fixture, output, verdict):
+    has_oracle = directive(fixture, "gives") or fixture.with_suffix(".twin").exists()
+    assert has_oracle or verdict != "runs", "give it a line `# gives:` or a twin"
+    result = session(output)
+    values = directive(fixture, "values")
+    if values == "too large":
+        return
+    given = json.loads(directive(fixture, "feed") or "{}")
+    sizes = dict(re.findall(r"(\w+)=(\d+)", directive(fixture, "sizes")))
+    rounds_to_half = any(word in fixture.read_text() for word in ("float16", "fp16"))
+    # Many fixtures take integers as indices. Those that supply a meaning must also get signs and carries right.
+    integers = (-100, 100) if has_oracle else (0, 3)
+    for seed in range(4):
+        feed = make_feed(result, sizes, given, integers, seed)
+        actual = outputs_of(result, feed)
+        expected = right_values(fixture, feed)
+        if values == "random":
+            assert [array.shape for array in actual] == [array.shape for array in expected]
+        elif expected is not None:
+            assert_agree(actual, expected, rounds_to_half)
+
+
 @pytest.mark.parametrize("rule", RULES)
 def test_rule_has_both_kinds_of_fixture(rule):
     assert {path.stem.startswith("clean") for path in FIXTURES if path.parent.name == rule} == {True, False}
@@ -55,7 +98,7 @@ def test_fixture(fixture, tmp_path):
     if outcome.code == 0:
         onnx.checker.check_model(output, full_check=True)
         if directive(fixture, "loads") != "no":
-            session(output)
+            check_values(fixture, output, outcome.verdict)
         assert onnxfix(output, again, *args, cwd=fixture.parent).report["status"] == "clean"
         assert again.read_bytes() == output.read_bytes()
 

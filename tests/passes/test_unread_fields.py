@@ -1,4 +1,5 @@
 import onnx
+import pytest
 from program import model_from, onnxfix
 
 
@@ -37,3 +38,17 @@ def test_an_older_ir_version_loses_only_the_newer_metadata(tmp_path):
     assert result.graph.node[0].doc_string == "kept"
     assert not any(part.metadata_props for part in (result.graph, *result.graph.node, *result.graph.input))
     assert result.metadata_props == model.metadata_props
+
+
+@pytest.mark.parametrize("args", [("--target", "portable"), ("--precision", "fp16"), ("--without", "double")])
+def test_weights_that_a_quantization_annotation_names_stay(tmp_path, args):
+    model = model_from("""g (float[2] x) => (float[2] y) <float scale = {0.5}, int8 zero = {1}, float idle = {2}> {
+      y = Mul(x, scale)
+    }""")
+    annotation = model.graph.quantization_annotation.add(tensor_name="y")
+    annotation.quant_parameter_tensor_names.add(key="SCALE_TENSOR", value="scale")
+    annotation.quant_parameter_tensor_names.add(key="ZERO_POINT_TENSOR", value="zero")
+    onnx.save(model, tmp_path / "in.onnx")
+    assert onnxfix(tmp_path / "in.onnx", tmp_path / "out.onnx", *args).code == 0
+    kept = onnx.load(tmp_path / "out.onnx").graph.initializer
+    assert all(weight in kept for weight in model.graph.initializer[:2])

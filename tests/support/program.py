@@ -57,8 +57,10 @@ def model_from(text, opset=13, ir_version=8):
     return onnx.parser.parse_model(f'<ir_version: {ir_version}, opset_import: ["": {opset}]>\n{text}')
 
 
-def session(model):
+def session(model, data_folder=None):
     options = onnxruntime.SessionOptions()
+    if data_folder:
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(data_folder))
     options.intra_op_num_threads = 1
     options.log_severity_level = 4
     source = model.SerializeToString() if isinstance(model, onnx.ModelProto) else str(model)

@@ -5,6 +5,7 @@
 #include <limits>
 #include <map>
 
+#include "legalize/frameworks/arguments.h"
 #include "legalize/frameworks/framework_ops.h"
 #include "legalize/shorthand.h"
 
@@ -13,72 +14,19 @@ namespace {
 
 using enum DataType;
 
-/// Reads a node's arguments, one after the other.
-class Arguments {
- public:
-  explicit Arguments(Sketch& s) : s_(s) {}
-
-  Value& tensor() { return s_.input(next_++); }
-
-  /// Null for None, which is an omitted input or an empty optional.
-  Value* optional_tensor() {
-    Value* value = s_.optional_input(next_++);
-    return value && s_.analysis().type(*value).kind == Type::Kind::optional ? nullptr : value;
-  }
-
-  std::optional<Ints> integers(std::string_view name) {
-    if (s_.attributes.has(name)) return s_.attributes.get<Ints>(name);
-    const Value* value = optional_tensor();
-    return value ? std::optional(s_.content(*value).ints()) : std::nullopt;
-  }
-
-  int64_t integer(std::string_view name, std::optional<int64_t> fallback = std::nullopt) {
-    const auto numbers = integers(name);
-    require(numbers ? numbers->size() == 1 : fallback.has_value(), "its argument '{}' is not a number", name);
-    return numbers ? numbers->front() : *fallback;
-  }
-
-  float real(std::string_view name, float fallback) {
-    if (s_.attributes.has(name)) return s_.attributes.get<float>(name);
-    const Value* value = optional_tensor();
-    return value ? static_cast<float>(s_.content(*value).only_double()) : fallback;
-  }
-
-  std::string text(std::string_view name, const std::string& fallback) {
-    if (s_.attributes.has(name)) return s_.attributes.get<std::string>(name);
-    const Value* value = optional_tensor();
-    return value ? s_.content(*value).reshaped({}).values<std::string>().front() : fallback;
-  }
-
-  int64_t axis_of(const Value& x) { return s_.axis(x, integer("dim")); }
-
-  /// The tensor in the type that the argument `dtype` names, if it is given.
-  Value& with_dtype(Value& x) {
-    constexpr std::array scalar_types{uint8, int8, int16, int32, int64, float16, float32, float64};
-    const int64_t type = integer("dtype", -1);
-    if (type >= std::ssize(scalar_types)) s_.decline("its dtype is {}", type);
-    return type < 0 ? x : s_.cast(x, scalar_types[static_cast<size_t>(type)]);
-  }
-
-  /// An argument that nobody read would be ignored silently.
-  void expect_end() {
-    while (next_ < s_.inputs().size()) {
-      if (optional_tensor()) s_.decline("it has more arguments than onnxfix knows");
-    }
-  }
-
- private:
-  Sketch& s_;
-  size_t next_ = 0;
-};
-
-using AtenLowering = std::function<Value&(Sketch&, Arguments&)>;
+/// The tensor in the type that the argument `dtype` names, if it is given.
+Value& with_dtype(Sketch& s, Arguments& arguments, Value& x) {
+  constexpr std::array scalar_types{uint8, int8, int16, int32, int64, float16, float32, float64};
+  const int64_t type = arguments.integer("dtype", -1);
+  if (type >= std::ssize(scalar_types)) s.decline("its dtype is {}", type);
+  return type < 0 ? x : s.cast(x, scalar_types[static_cast<size_t>(type)]);
+}
 
 Value& cumsum(Sketch& s, Arguments& arguments) {
   Value& x = arguments.tensor();
   Value& axis = s.constant(Tensor::scalar(arguments.integer("dim")));
   // PyTorch sums all integers and booleans in int64.
-  Value& summed = arguments.with_dtype(is_float(s.element(x)) ? x : s.cast(x, int64));
+  Value& summed = with_dtype(s, arguments, is_float(s.element(x)) ? x : s.cast(x, int64));
   return narrowed_like(s, s("CumSum", {widened(s, summed), axis}), summed);
 }
 
@@ -112,7 +60,7 @@ Value& group_norm(Sketch& s, Arguments& arguments) {
   return s("Reshape", {plus(s, scaled, &unsqueezed(s, *per_channel(bias, 0), {1})), s("Shape", {x})});
 }
 
-AtenLowering triangle(int64_t upper) {
+Translation triangle(int64_t upper) {
   return [=](Sketch& s, Arguments& arguments) -> Value& {
     Value& x = arguments.tensor();
     return s("Trilu", {x, s.constant(Tensor::scalar(arguments.integer("diagonal", 0)))}, {{"upper", upper}});
@@ -135,12 +83,20 @@ Value& embedding(Sketch& s, Arguments& arguments) {
   return y;
 }
 
-AtenLowering along_dim(const char* op) {
-  return [=](Sketch& s, Arguments& arguments) -> Value& {
-    Value& x = arguments.tensor();
-    const int64_t axis = arguments.axis_of(x);
-    return s(op, {x, arguments.tensor()}, {{"axis", axis}});
-  };
+Value& aten_gather(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  const int64_t axis = s.axis(x, arguments.integer("dim"));
+  Value& index = arguments.tensor();
+  arguments.integer("sparse_grad", 0);
+  return s("GatherElements", {x, index}, {{"axis", axis}});
+}
+
+/// The axis stays even for a scalar index, where Gather would drop it.
+Value& index_select(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  const int64_t axis = s.axis(x, arguments.integer("dim"));
+  Value& index = arguments.tensor();
+  return s("Gather", {x, s.analysis().type(index).rank() == 1 ? index : reshaped(s, index, {-1})}, {{"axis", axis}});
 }
 
 Value& flip(Sketch& s, Arguments& arguments) {
@@ -182,22 +138,6 @@ Value& fmod(Sketch& s, Arguments& arguments) {
   return s("Mod", {arguments.tensor(), arguments.tensor()}, {{"fmod", int64_t{1}}});
 }
 
-/// An op of ONNX that takes the same tensors.
-AtenLowering same_as(const char* op, size_t count) {
-  return [=](Sketch& s, Arguments& arguments) -> Value& {
-    Operands inputs;
-    while (inputs.size() < count) inputs.emplace_back(arguments.tensor());
-    return s(op, inputs);
-  };
-}
-
-AtenLowering as_in_tensorflow(const char* op) {
-  return [=](Sketch& s, Arguments& arguments) -> Value& {
-    arguments.tensor();
-    return *tensorflow_lowering(op)(s).front().value;
-  };
-}
-
 }  // namespace
 
 std::optional<std::string> aten_name(const Node& node) {
@@ -211,7 +151,7 @@ std::optional<std::string> aten_name(const Node& node) {
 }
 
 Drawing aten_lowering(std::string_view name) {
-  static const std::map<std::string_view, AtenLowering> table{
+  static const std::map<std::string_view, Translation> table{
       {"_s_where", same_as("Where", 3)},
       {"acosh", same_as("Acosh", 1)},
       {"asinh", same_as("Asinh", 1)},
@@ -219,42 +159,38 @@ Drawing aten_lowering(std::string_view name) {
       {"cumsum", cumsum},
       {"embedding", embedding},
       {"erf", same_as("Erf", 1)},
-      {"erfc", as_in_tensorflow("Erfc")},
-      {"expm1", as_in_tensorflow("Expm1")},
+      {"erfc", tensorflow_translation("Erfc")},
+      {"expm1", tensorflow_translation("Expm1")},
       {"flip", flip},
       {"fmod", fmod},
-      {"gather", along_dim("GatherElements")},
+      {"gather", aten_gather},
       {"gelu", gelu},
       {"grid_sampler", grid_sampler},
       {"group_norm", group_norm},
       {"hardswish", same_as("HardSwish", 1)},
-      {"index_select", along_dim("Gather")},
+      {"index_select", index_select},
       {"layer_norm", layer_norm},
-      {"log1p", as_in_tensorflow("Log1p")},
+      {"log1p", tensorflow_translation("Log1p")},
       {"matmul", same_as("MatMul", 2)},
       {"maximum", same_as("Max", 2)},
       {"minimum", same_as("Min", 2)},
       {"mish", same_as("Mish", 1)},
       {"pixel_shuffle", pixel_shuffle},
-      {"relu6", as_in_tensorflow("Relu6")},
+      {"relu6", tensorflow_translation("Relu6")},
       {"round", same_as("Round", 1)},
-      {"rsqrt", as_in_tensorflow("Rsqrt")},
+      {"rsqrt", tensorflow_translation("Rsqrt")},
       {"sign", same_as("Sign", 1)},
       {"silu", silu},
-      {"square", as_in_tensorflow("Square")},
+      {"square", tensorflow_translation("Square")},
       {"tril", triangle(0)},
       {"triu", triangle(1)},
       {"type_as", type_as},
       {"where", same_as("Where", 3)},
   };
   const auto found = table.find(name);
-  if (found == table.end()) return {};
-  return [&lowering = found->second](Sketch& s) {
-    Arguments arguments(s);
-    Value& y = lowering(s, arguments);
-    arguments.expect_end();
-    return Operands{y};
-  };
+  // An overload differs in its arguments, and those are checked.
+  static constexpr std::array<std::string_view, 2> irrelevant{"operator", "overload_name"};
+  return found == table.end() ? Drawing{} : strictly(found->second, irrelevant);
 }
 
 }  // namespace onnxfix

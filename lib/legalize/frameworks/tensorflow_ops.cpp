@@ -1,23 +1,21 @@
 #include <array>
 #include <map>
 
+#include "legalize/frameworks/arguments.h"
 #include "legalize/frameworks/framework_ops.h"
 #include "legalize/shorthand.h"
 
 namespace onnxfix {
 namespace {
 
-/// A standard op under another name, with its result negated for `negation`.
-Drawing renamed(const char* op, bool negation = false) {
-  return [=](Sketch& s) -> Operands {
-    Value& y = s(op, {s.inputs().begin(), s.inputs().end()});
-    return {negation ? s("Not", {y}) : y};
+/// A function of one float, computed in float32 at least. Of integers it gives float32, as in PyTorch.
+Translation smooth(Value& (*function)(Sketch&, Value&)) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    Value& x = arguments.tensor();
+    const DataType type = s.analysis().element(x);
+    if (is_known(type) && !is_float(type)) return function(s, s.cast(x, DataType::float32));
+    return narrowed_like(s, function(s, widened(s, x)), x);
   };
-}
-
-/// A function of one float, computed in float32 at least.
-Drawing smooth(Value& (*function)(Sketch&, Value&)) {
-  return [=](Sketch& s) { return Operands{narrowed_like(s, function(s, widened(s, s.input(0))), s.input(0))}; };
 }
 
 Value& square_of(Sketch& s, Value& x) { return s("Mul", {x, x}); }
@@ -46,63 +44,99 @@ Value& log1p_of(Sketch& s, Value& x) {
 
 Value& rsqrt_of(Sketch& s, Value& x) { return s("Reciprocal", {s("Sqrt", {x})}); }
 
-Operands square(Sketch& s) { return {square_of(s, s.input(0))}; }
-Operands squared_difference(Sketch& s) { return {square_of(s, s("Sub", {s.input(0), s.input(1)}))}; }
-Operands relu6(Sketch& s) { return {s("Clip", {s.input(0)}, {{"min", 0.0F}, {"max", 6.0F}})}; }
-Operands is_finite(Sketch& s) { return {s("Not", {s("IsNaN", {s("Sub", {s.input(0), s.input(0)})})})}; }
+Value& square(Sketch& s, Arguments& arguments) { return square_of(s, arguments.tensor()); }
+Value& squared_difference(Sketch& s, Arguments& arguments) { return square_of(s, s("Sub", arguments.tensors(2))); }
+Value& relu6(Sketch& s, Arguments& arguments) {
+  return s("Clip", {arguments.tensor()}, {{"min", 0.0F}, {"max", 6.0F}});
+}
 
-Operands bias_add(Sketch& s) {
-  if (s.attributes.get<std::string>("data_format", "NHWC") != "NCHW") return {plus(s, s.input(0), &s.input(1))};
-  require(s.rank(s.input(0)) >= 2, "its input has no channels");
-  Ints per_channel(static_cast<size_t>(s.rank(s.input(0)) - 1), 1);
+Value& add_n(Sketch& s, Arguments& arguments) {
+  const auto count = arguments.attribute<int64_t>("N").value_or(std::ssize(s.inputs()));
+  require(count == std::ssize(s.inputs()), "its N is {}, but it has {} inputs", count, s.inputs().size());
+  return s("Sum", arguments.tensors(s.inputs().size()));
+}
+
+Value& not_equal(Sketch& s, Arguments& arguments) {
+  // Without the error, shapes that don't broadcast give one `true`.
+  if (arguments.attribute<int64_t>("incompatible_shape_error") == 0) s.decline("it compares tensors of any two shapes");
+  return s("Not", {s("Equal", arguments.tensors(2))});
+}
+
+Value& is_finite(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s("Not", {s("IsNaN", {s("Sub", {x, x})})});
+}
+
+Value& bias_add(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  Value& bias = arguments.tensor();
+  const std::string format = arguments.attribute<std::string>("data_format").value_or("NHWC");
+  if (format == "NHWC") return plus(s, x, &bias);
+  if (format != "NCHW") s.decline("its data_format is '{}'", format);
+  require(s.rank(x) >= 2, "its input has no channels");
+  Ints per_channel(static_cast<size_t>(s.rank(x) - 1), 1);
   per_channel.front() = -1;
-  return {plus(s, s.input(0), &reshaped(s, s.input(1), per_channel))};
+  return plus(s, x, &reshaped(s, bias, per_channel));
 }
 
-Operands floor_div(Sketch& s) {
-  Value& a = s.input(0);
-  Value& b = s.input(1);
-  if (is_float(s.element(a))) return {s("Floor", {s("Div", {a, b})})};
-  return {s("Div", {s("Sub", {a, s("Mod", {a, b})}), b})};
+Value& floor_div(Sketch& s, Arguments& arguments) {
+  Value& a = arguments.tensor();
+  Value& b = arguments.tensor();
+  if (is_float(s.element(a))) return s("Floor", {s("Div", {a, b})});
+  return s("Div", {s("Sub", {a, s("Mod", {a, b})}), b});
 }
 
-Operands floor_mod(Sketch& s) {
-  Value& b = s.input(1);
-  if (!is_float(s.element(b))) return {s("Mod", {s.input(0), b})};
-  Value& rest = s("Mod", {s.input(0), b}, {{"fmod", int64_t{1}}});
+Value& floor_mod(Sketch& s, Arguments& arguments) {
+  Value& a = arguments.tensor();
+  Value& b = arguments.tensor();
+  if (!is_float(s.element(b))) return s("Mod", {a, b});
+  Value& rest = s("Mod", {a, b}, {{"fmod", int64_t{1}}});
   Value& signs_differ = s("Less", {s("Mul", {rest, s("Sign", {b})}), s.like(b, 0)});
-  return {s("Where", {signs_differ, s("Add", {rest, b}), rest})};
+  return s("Where", {signs_differ, s("Add", {rest, b}), rest});
 }
 
-Operands div_no_nan(Sketch& s) {
-  Value& zero = s.like(s.input(1), 0);
-  return {s("Where", {s("Equal", {s.input(1), zero}), zero, s("Div", {s.input(0), s.input(1)})})};
+Value& div_no_nan(Sketch& s, Arguments& arguments) {
+  Value& a = arguments.tensor();
+  Value& b = arguments.tensor();
+  Value& zero = s.like(b, 0);
+  return s("Where", {s("Equal", {b, zero}), zero, s("Div", {a, b})});
 }
 
-Drawing filled_like(double number) {
-  return [=](Sketch& s) { return Operands{s("Expand", {s.like(s.input(0), number), s("Shape", {s.input(0)})})}; };
+Translation filled_like(double number) {
+  return [=](Sketch& s, Arguments& arguments) -> Value& {
+    Value& x = arguments.tensor();
+    return s("Expand", {s.like(x, number), s("Shape", {x})});
+  };
 }
 
-Operands broadcast_to(Sketch& s) { return {s("Expand", {s.input(0), s.cast(s.input(1), DataType::int64)})}; }
-Operands fill(Sketch& s) { return {s("Expand", {s.input(1), s.cast(s.input(0), DataType::int64)})}; }
-
-Operands expand_dims(Sketch& s) {
-  const int64_t axis = s.content(s.input(1)).only_int();
-  return {unsqueezed(s, s.input(0), {axis < 0 && s.opset() < 11 ? axis + s.rank(s.input(0)) + 1 : axis})};
+Value& broadcast_to(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  return s("Expand", {x, s.cast(arguments.tensor(), DataType::int64)});
 }
 
-Operands batch_mat_mul(Sketch& s) {
-  const Attributes flags{{"transA", s.attributes.get<int64_t>("adj_x", 0)},
-                         {"transB", s.attributes.get<int64_t>("adj_y", 0)}};
-  return {s({"FusedMatMul", "com.microsoft"}, {s.input(0), s.input(1)}, flags)};
+Value& fill(Sketch& s, Arguments& arguments) {
+  Value& shape = s.cast(arguments.tensor(), DataType::int64);
+  return s("Expand", {arguments.tensor(), shape});
+}
+
+Value& expand_dims(Sketch& s, Arguments& arguments) {
+  Value& x = arguments.tensor();
+  const int64_t axis = s.content(arguments.tensor()).only_int();
+  return unsqueezed(s, x, {axis < 0 && s.opset() < 11 ? axis + s.rank(x) + 1 : axis});
+}
+
+Value& batch_mat_mul(Sketch& s, Arguments& arguments) {
+  const Attributes flags{{"transA", arguments.attribute<int64_t>("adj_x").value_or(0)},
+                         {"transB", arguments.attribute<int64_t>("adj_y").value_or(0)}};
+  return s({"FusedMatMul", "com.microsoft"}, arguments.tensors(2), flags);
 }
 
 }  // namespace
 
-Drawing tensorflow_lowering(std::string_view name) {
-  static const std::map<std::string_view, Drawing> table{
-      {"AddN", renamed("Sum")},
-      {"AddV2", renamed("Add")},
+Translation tensorflow_translation(std::string_view name) {
+  static const std::map<std::string_view, Translation> table{
+      {"AddN", add_n},
+      {"AddV2", same_as("Add", 2)},
       {"BatchMatMul", batch_mat_mul},
       {"BatchMatMulV2", batch_mat_mul},
       {"BiasAdd", bias_add},
@@ -114,29 +148,35 @@ Drawing tensorflow_lowering(std::string_view name) {
       {"Fill", fill},
       {"FloorDiv", floor_div},
       {"FloorMod", floor_mod},
-      {"GreaterEqual", renamed("GreaterOrEqual")},
-      {"Inv", renamed("Reciprocal")},
+      {"GreaterEqual", same_as("GreaterOrEqual", 2)},
+      {"Inv", same_as("Reciprocal", 1)},
       {"IsFinite", is_finite},
-      {"LessEqual", renamed("LessOrEqual")},
+      {"LessEqual", same_as("LessOrEqual", 2)},
       {"Log1p", smooth(log1p_of)},
-      {"LogicalAnd", renamed("And")},
-      {"LogicalNot", renamed("Not")},
-      {"LogicalOr", renamed("Or")},
-      {"Maximum", renamed("Max")},
-      {"Minimum", renamed("Min")},
-      {"NotEqual", renamed("Equal", true)},
+      {"LogicalAnd", same_as("And", 2)},
+      {"LogicalNot", same_as("Not", 1)},
+      {"LogicalOr", same_as("Or", 2)},
+      {"Maximum", same_as("Max", 2)},
+      {"Minimum", same_as("Min", 2)},
+      {"NotEqual", not_equal},
       {"OnesLike", filled_like(1)},
-      {"RealDiv", renamed("Div")},
+      {"RealDiv", same_as("Div", 2)},
       {"Relu6", relu6},
-      {"Rint", renamed("Round")},
+      {"Rint", same_as("Round", 1)},
       {"Rsqrt", smooth(rsqrt_of)},
-      {"SelectV2", renamed("Where")},
+      {"SelectV2", same_as("Where", 3)},
       {"Square", square},
       {"SquaredDifference", squared_difference},
       {"ZerosLike", filled_like(0)},
   };
   const auto found = table.find(name);
-  return found == table.end() ? Drawing{} : found->second;
+  return found == table.end() ? Translation{} : found->second;
+}
+
+Drawing tensorflow_lowering(std::string_view name) {
+  // These repeat the operands' types, or are hints for gradients.
+  static constexpr std::array<std::string_view, 6> irrelevant{"T", "Tdim", "Tidx", "index_type", "grad_x", "grad_y"};
+  return strictly(tensorflow_translation(name), irrelevant);
 }
 
 }  // namespace onnxfix
