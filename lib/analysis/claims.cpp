@@ -55,6 +55,12 @@ bool contradicts(const Type& declared, const Type& known) {
   return declared.dims && known.dims && !std::ranges::equal(*declared.dims, *known.dims, std::not_fn(sizes_differ));
 }
 
+bool is_loop_control(const Value& value) {
+  const Graph& body = value.graph();
+  const auto position = std::ranges::find(body.inputs(), &value) - body.inputs().begin();
+  return body.owner() && body.owner()->is("Loop") && position < std::min<int64_t>(2, std::ssize(body.inputs()));
+}
+
 Type corrected(const Type& declared, const Type& known) {
   Type type = known;
   type.extra = declared.extra;

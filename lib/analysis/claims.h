@@ -29,6 +29,9 @@ bool contradicts(const Type& declared, const Type& known);
 /// An input or output of the model needs an element type, and if it is a tensor a rank.
 inline bool suffices_for_interface(const Type& type) { return type.is_complete() && (type.dims || type.inner); }
 
+/// The counter or the condition that the body of a Loop takes. onnxruntime can't run a body that omits their shapes.
+bool is_loop_control(const Value& value);
+
 /// The known type, with the declaration's denotations, and with its dim names where they can still be true.
 Type corrected(const Type& declared, const Type& known);
 

@@ -15,20 +15,19 @@
 namespace onnxfix {
 namespace {
 
-/// Marks an error that names its node already, so that the nodes around it don't add theirs.
-struct Located {};
-
 template <class Kind>
-struct LocatedError : Kind, Located {
-  LocatedError(const Kind& cause, const Node& node, std::span<const Datum> inputs)
-      : Kind("{}: {}({}): {}", location(node), node.op(), fmt::join(inputs, ", "), cause.what()) {}
+struct LocatedError : Kind, NodeFailure {
+  LocatedError(const Kind& error, const Node& at, std::span<const Datum> inputs)
+      : Kind("{}: {}({}): {}", location(at), at.op(), fmt::join(inputs, ", "), error.what()),
+        NodeFailure{&at, error.what()} {}
 };
 
+/// An error that names its node already is passed on, so that the nodes around it don't add theirs.
 template <class Kind>
 [[noreturn]] void rethrow_at(const Kind& cause, const Node& node, std::span<const Datum> inputs) {
   // A node in one of the standard's function bodies means nothing to the user. The node that calls it does.
   const bool in_standard_body = node.graph().model().graph().outputs().empty() && node.graph().function();
-  if (in_standard_body || dynamic_cast<const Located*>(&cause)) throw;
+  if (in_standard_body || dynamic_cast<const NodeFailure*>(&cause)) throw;
   throw LocatedError<Kind>(cause, node, inputs);
 }
 
@@ -53,11 +52,12 @@ struct Executor::Frame {
       throw Invalid("the weight '{}' can't be loaded: {}", value.name, error.what());
     }
   }
-
-  void bind(const Value& value, const Datum& datum) {
-    if (const auto slot = plan.slots.find(&value); slot != plan.slots.end()) data[slot->second] = datum;
-  }
 };
+
+void Executor::bind_input(Frame& frame, const Value& input, const Datum& datum) const {
+  if (on_value) on_value(input, datum);
+  if (const auto slot = frame.plan.slots.find(&input); slot != frame.plan.slots.end()) frame.data[slot->second] = datum;
+}
 
 Plan Executor::make_plan(std::span<const Value* const> targets, std::span<const Probe* const> probes,
                          std::function<bool(const Value&)> is_given) {
@@ -80,7 +80,7 @@ std::vector<Datum> Executor::run(const Graph& graph, const std::map<std::string,
   const Attributes no_arguments;
   Frame frame{plan_for(graph), no_arguments};
   for (const Value* input : graph.inputs()) {
-    if (const auto fed = inputs.find(input->name); fed != inputs.end()) frame.bind(*input, fed->second);
+    if (const auto fed = inputs.find(input->name); fed != inputs.end()) bind_input(frame, *input, fed->second);
   }
   return run_plan(frame);
 }
@@ -101,7 +101,7 @@ std::vector<Datum> Executor::run_graph(const Graph& graph, std::span<const Datum
   Frame frame{plan_for(graph), arguments};
   for (size_t i = 0; i < graph.inputs().size(); ++i) {
     // The inputs that a call leaves out are optional in a function, and have initializers in a subgraph.
-    if (i < inputs.size() || !outer) frame.bind(*graph.inputs()[i], i < inputs.size() ? inputs[i] : Datum{});
+    if (i < inputs.size() || !outer) bind_input(frame, *graph.inputs()[i], i < inputs.size() ? inputs[i] : Datum{});
   }
   for (const Plan::Slot slot : frame.plan.given) {
     const Value* captured = frame.plan.values[slot];
@@ -138,11 +138,16 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
     inputs.reserve(node.inputs().size());
     for (size_t i = 0; i < node.inputs().size(); ++i) inputs.push_back(frame.read(step.reads[i]));
     if (adjust) adjust(node, inputs);
+    if (const auto branch = choose_branch ? choose_branch(node) : std::nullopt) inputs.at(0) = Tensor::scalar(*branch);
     std::optional<Attributes> bound;
     if (node.attributes().has_references()) bound = node.attributes().bound_to(frame.arguments);
     const bool draws_anew = draws_ == Draws::independent && has_trait(node, Trait::random);
     const Stream stream = draws_anew ? Stream{seed_ + (node.id() << 20), turns_[&node]++} : Stream{seed_};
-    const Call call{node, bound ? *bound : node.attributes(), inputs, stream,
+    const Call call{node,
+                    bound ? *bound : node.attributes(),
+                    inputs,
+                    stream,
+                    is_strict,
                     [&](const Graph& subgraph, std::span<const Datum> given) {
                       return run_graph(subgraph, given, &frame, frame.arguments);
                     }};
@@ -152,6 +157,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
       if (step.writes[i] == Plan::omitted) continue;
       require(i < outputs.size(), "it has no output {}", i);
       frame.data[step.writes[i]] = outputs[i];
+      if (on_value) on_value(*node.output(i), outputs[i]);
     }
   } catch (const Invalid& error) {
     rethrow_at(error, node, inputs);

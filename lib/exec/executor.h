@@ -12,6 +12,13 @@ namespace onnxfix {
 /// Data that stands in for values.
 using Bindings = std::unordered_map<const Value*, Datum>;
 
+/// What an error of the executor is too, if a node caused it. Find it with dynamic_cast.
+struct NodeFailure {
+  const Node* node;
+  /// Without the node's place and the shapes of its inputs.
+  std::string cause;
+};
+
 /// The reference executor. It runs broken models too: it follows edges rather than file order, and takes types
 /// and shapes from the data, never from annotations. Failures are Invalid, Unsupported or LimitExceeded, and
 /// name the node. Plans are cached, so don't edit a graph that an Executor has run.
@@ -23,11 +30,20 @@ class Executor {
 
   explicit Executor(uint64_t seed = 0, Draws draws = Draws::alike) : seed_(seed), draws_(draws) {}
 
+  /// Kernels then take only what the standard allows, as runtimes do. A repaired model is held to that.
+  bool is_strict = false;
+
+  /// Called with the data of each input and each computed value, in every graph.
+  std::function<void(const Value&, const Datum&)> on_value;
+
   /// Called after each node, with its outputs and the seconds that it took.
   std::function<void(const Node&, std::span<const Datum>, double)> observer;
 
   /// May change a node's inputs before it runs, and is called again for its outputs.
   std::function<void(const Node&, std::span<Datum>)> adjust;
+
+  /// May overrule the condition of an If.
+  std::function<std::optional<bool>(const Node&)> choose_branch;
 
   /// Before the first run. The probe must outlive the executor.
   void add(const Probe& probe) { probes_[probe.graph].push_back(&probe); }
@@ -43,6 +59,7 @@ class Executor {
  private:
   struct Frame;
 
+  void bind_input(Frame& frame, const Value& input, const Datum& datum) const;
   Plan make_plan(std::span<const Value* const> targets, std::span<const Probe* const> probes,
                  std::function<bool(const Value&)> is_given);
   const Plan& plan_for(const Graph& graph);

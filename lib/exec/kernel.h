@@ -32,6 +32,8 @@ struct Call {
   /// An omitted input is none.
   std::span<const Datum> inputs;
   Stream stream;
+  /// Whether to reject what only a broken model has, such as inputs of Concat that differ in rank.
+  bool is_strict = false;
   /// Runs one of the node's subgraphs.
   std::function<std::vector<Datum>(const Graph&, std::span<const Datum>)> run;
 

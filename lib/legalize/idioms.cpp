@@ -62,6 +62,29 @@ Value& concatenated(Sketch& s, const Operands& parts, int64_t axis) {
   return s("Concat", parts, {{"axis", axis}});
 }
 
+Value& with_zeros_to_copy(Sketch& s, Value& x, Value& shape) {
+  Value& ones_and_zeros = s.cast(s.cast(shape, boolean), int64);
+  return s("Expand", {s("Reshape", {x, s.ints({-1})}), ones_and_zeros});
+}
+
+Value& reshaped_exactly(Sketch& s, Value& x, Value& shape) {
+  const auto known = s.analysis().ints(&shape);
+  const auto from = s.analysis().type(x).static_shape();
+  const bool has_no_zero = known ? !std::ranges::contains(*known, 0) : from && element_count(*from) > 0;
+  if (has_no_zero) return s("Reshape", {x, folded(s, shape)});
+  if (s.opset() >= 14) return s("Reshape", {x, shape}, {{"allowzero", 1}});
+  return s("Reshape", {with_zeros_to_copy(s, x, shape), shape});
+}
+
+Value& reshaped_like(Sketch& s, Value& x, Value& example) {
+  const std::optional<Dims> dims = s.analysis().type(example).dims;
+  Ints sizes;
+  for (const Dim& dim : dims.value_or(Dims{})) sizes.push_back(dim.size.value_or(-1));
+  // A single -1 works out to 0 too.
+  const bool is_plain = dims && std::ranges::count(sizes, -1) <= 1 && !std::ranges::contains(sizes, 0);
+  return is_plain ? s("Reshape", {x, s.ints(sizes)}) : reshaped_exactly(s, x, s("Shape", {example}));
+}
+
 Value& spread(Sketch& s, Value& given, const Ints& axes, Value& defaults, int64_t rank, int64_t halves) {
   Ints sources = counting(0, halves * rank);
   for (int64_t half = 0, next = halves * rank; half < halves; ++half) {

@@ -34,6 +34,14 @@ Value& reversed(Sketch& s, Value& x, int64_t axis);
 Value& swap_axes(Sketch& s, Value& x, int64_t a, int64_t b, int64_t rank);
 Value& concatenated(Sketch& s, const Operands& parts, int64_t axis);
 
+/// The elements of `x`, with a dim of 0 wherever `shape` has one. For the shape [2,0,3] that is [1,0,0], and for
+/// [2,5,3] it is [1,1,30].
+Value& with_zeros_to_copy(Sketch& s, Value& x, Value& shape);
+/// Reshape to a computed shape in which a 0 means 0. Before `allowzero`, it would copy the dim of the input.
+Value& reshaped_exactly(Sketch& s, Value& x, Value& shape);
+/// The same, to the shape of another value.
+Value& reshaped_like(Sketch& s, Value& x, Value& example);
+
 /// A list with an entry for each of the `axes`, laid over one with an entry for every axis.
 Value& spread(Sketch& s, Value& given, const Ints& axes, Value& defaults, int64_t rank, int64_t halves = 1);
 

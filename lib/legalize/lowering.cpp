@@ -3,14 +3,14 @@
 #include <map>
 #include <ranges>
 
-#include "exec/kernel_table.h"
 #include "ir/cast.h"
 #include "legalize/difference_guard.h"
 #include "legalize/forms.h"
 #include "legalize/restate.h"
 #include "legalize/sketch.h"
+#include "legalize/standard_body.h"
 #include "rewrite/inlining.h"
-#include "schema/function_body.h"
+#include "schema/schema.h"
 
 namespace onnxfix {
 
@@ -23,6 +23,7 @@ namespace onnxfix {
   FAMILY(microsoft_attention) \
   FAMILY(microsoft_fusions) \
   FAMILY(microsoft_quantization) \
+  FAMILY(sound_bodies) \
   FAMILY(standard_arithmetic) \
   FAMILY(standard_indexing) \
   FAMILY(standard_layers) \
@@ -47,31 +48,7 @@ Operands cast_like(Sketch& s) {
   return {s("Cast", {s.input(0)}, attributes)};
 }
 
-/// Without a kernel of its own, the executor would run the same body, and verification would prove nothing.
-bool has_checkable_body(const Schema& schema) {
-  return schema.standard && has_function_body(schema) && find_kernel(schema.op, schema.since);
-}
-
-/// The op's meaning at the node's opset, or its first one if it is used before it existed.
-const Schema* standard_schema(const Node& node) {
-  const Schema* first = nullptr;
-  for (const Schema& schema : schema_versions(node.op())) {
-    if (schema.standard && (!first || schema.since <= node.opset().value_or(0))) first = &schema;
-  }
-  return first;
-}
-
-Operands standard_body(Sketch& s) {
-  const Schema& schema = *standard_schema(s.original);
-  std::vector<Type> types;
-  for (const Value* input : s.inputs()) types.push_back(input ? s.analysis().type(*input) : Type{});
-  const auto model = function_body(schema, s.opset(), s.original, s.attributes, types);
-  if (!model) s.decline("the standard gives no definition for this form of it");
-  const Function& function = *model->functions().front();
-  s.written_for = function.opsets.find("");
-  const Attributes arguments = function.arguments(s.attributes);
-  return inline_graph(*function.body, s.inputs(), &arguments, s);
-}
+Operands body_as_it_is(Sketch& s) { return standard_body(s, s.inputs()); }
 
 Draw find_lowering(const OpName& op) {
   static const auto table = [] {
@@ -83,7 +60,7 @@ Draw find_lowering(const OpName& op) {
     return by_op;
   }();
   if (const auto found = table.find(format_as(op)); found != table.end()) return found->second;
-  return std::ranges::any_of(schema_versions(op), has_checkable_body) ? standard_body : nullptr;
+  return has_standard_body(op) ? body_as_it_is : nullptr;
 }
 
 /// The model in which a lowering is drawn and checked.

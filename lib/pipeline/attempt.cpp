@@ -11,6 +11,14 @@ bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::f
 
 bool Attempt::has_open_errors() const { return std::ranges::any_of(findings, &Finding::is_open_error); }
 
+std::optional<Finding> Attempt::failure_finding(const Verification::Failure& failure) const {
+  if (has_open_errors()) return std::nullopt;
+  return Finding{.rule = "invalid-model",
+                 .location = failure.location,
+                 .message = "it can't run, whatever its inputs: " + failure.cause,
+                 .help = "no rule repairs this; export the model again, or correct it at that place"};
+}
+
 std::optional<Finding> Attempt::gate_finding() const {
   if (has_open_errors()) return std::nullopt;  // It would only repeat one of them.
   return checker_complaint(*model).transform([](const std::string& complaint) {

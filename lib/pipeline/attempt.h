@@ -2,6 +2,7 @@
 
 #include "analysis/analysis.h"
 #include "rewrite/driver.h"
+#include "verify/verification.h"
 
 namespace onnxfix {
 
@@ -17,6 +18,8 @@ struct Attempt {
   bool has_open_errors() const;
   /// The last check of validity, after the rules' own: what libonnx's full checker complains of, if anything.
   std::optional<Finding> gate_finding() const;
+  /// The same for a valid model that a run has shown to fail on any input.
+  std::optional<Finding> failure_finding(const Verification::Failure& failure) const;
 };
 
 }  // namespace onnxfix

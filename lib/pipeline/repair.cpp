@@ -49,6 +49,7 @@ class RepairSteps {
     std::optional<Finding> complaint;
     Verification verification;
     parallel_invoke([&] { complaint = attempt_.gate_finding(); }, [&] { verification = run_verification(image); });
+    if (!complaint && verification.incurable) complaint = attempt_.failure_finding(*verification.incurable);
     if (complaint) result_.findings.push_back(*complaint);
     if (complaint && !job_.partial) return false;
 
@@ -77,7 +78,7 @@ class RepairSteps {
   }
 
   Verification run_verification(const ModelImage* image) {
-    if (!attempt_.changed() && !options_.test_data) return {};
+    if (!job_.verify && !attempt_.changed() && !options_.test_data) return {};
     if (!job_.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
     const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
     const Lineage lineage(original_(), *attempt_.model, written ? *written : *attempt_.model);

@@ -15,9 +15,6 @@
 namespace onnxfix {
 namespace {
 
-/// That of ONNX's backend test suite.
-constexpr Tolerance default_tolerance{.relative = 1e-3, .absolute = 1e-7};
-
 struct Execution {
   Feed inputs;
   RunResult result;
@@ -94,7 +91,7 @@ RunResult run_on(const Model& model, TrialOptions options, const RunJob& job, co
     computed.outputs[output.name] = output.datum;
     if (const auto expected = stored.outputs.find(output.name); expected != stored.outputs.end()) {
       output.comparison =
-          compare_with_stored(output.datum, expected->second, options.tolerance.value_or(default_tolerance));
+          compare_with_stored(output.datum, expected->second, options.tolerance.value_or(end_to_end_tolerance(model)));
     }
   }
   result.test_set = stored.name;

@@ -20,6 +20,8 @@ struct Sizing {
   bool last_axis_only = false;
   /// Positive floats and a single integer value, for models that reject anything bolder.
   std::optional<int64_t> tame_integer;
+  /// Integers that nothing is known about are drawn below this, and not among the first few.
+  std::optional<int64_t> id_limit;
 };
 
 /// Two lists of sizings, the first with a batch of 1. Of each list, use the first at which the model runs.

@@ -83,6 +83,8 @@ class Sampler {
     if (sizing_.tame_integer) return always(*sizing_.tame_integer);
     if (hints_.index_limit) return [this](int64_t) { return below(static_cast<double>(*hints_.index_limit)); };
     if (mentions(name_, {"length", "_len", "lens"})) return always(sizing_.extent);
+    const bool may_be_ids = sizing_.id_limit && !hints_.is_count && bit_width(type) >= 32;
+    if (may_be_ids) return [this](int64_t) { return below(static_cast<double>(*sizing_.id_limit)); };
     if (hints_.is_count || count_ == 1) return [this](int64_t) { return 1 + below(3); };
     if (bit_width(type) <= 16) return [this](int64_t) { return below(65536) - 32768; };  // The cast wraps them.
     const double lowest = is_unsigned(type) || !sizing_.distinct ? 0 : -4;
@@ -181,7 +183,7 @@ TestInputs make_test_inputs(const Graph& graph, Analysis& analysis, const Sizing
   for (const Value* input : required_inputs(graph)) {
     if (!feed.contains(input->name)) feed[input->name] = maker.make(*input, analysis.type(*input));
   }
-  return {std::move(feed), maker.shapes.description()};
+  return {std::move(feed), maker.shapes.description(), sizing};
 }
 
 uint64_t seeds_for(const Model& model) {

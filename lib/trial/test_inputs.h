@@ -44,6 +44,7 @@ struct TestInputs {
   Feed feed;
   /// The sizes that were chosen: "batch=1, sequence=9". Empty if all are fixed.
   std::string description;
+  Sizing sizing;
 
   /// Of all the tensors. Any other input counts as one.
   int64_t element_count() const;

@@ -111,7 +111,9 @@ StageResult FreedAxes::try_size(const FreedAxis& freed, int64_t size, const Test
     for (int64_t i = 0; freed.is_batch && i < samples_in_batch; ++i) {
       singles.push_back(run_single(sample(inputs.feed, freed.symbol, i)));
     }
-    outputs = Executor(inputs_.seed).run(lineage_.result.graph(), inputs.feed);
+    Executor executor(inputs_.seed);
+    executor.is_strict = true;
+    outputs = executor.run(lineage_.result.graph(), inputs.feed);
   } catch (const Invalid& error) {
     const bool samples_ran = std::ssize(singles) == samples_in_batch;
     return Objection{samples_ran ? Verdict::differs : Verdict::unverified,

@@ -5,12 +5,17 @@
 
 #include "ir/cast.h"
 #include "ir/walk.h"
+#include "schema/op_traits.h"
+#include "verify/cone.h"
 
 namespace onnxfix {
 namespace {
 
 /// An axis longer than this would take too much memory to try.
 constexpr int64_t longest_axis_tried = int64_t{1} << 24;
+
+/// Of the sizings, only the small ones are for a region alone.
+constexpr int64_t largest_extent = 32;
 
 /// The axes at which some drawn value has a dynamic dim. A value of unknown rank is taken for a matrix.
 std::set<size_t> dynamic_axes(const RegionInputs& inputs) {
@@ -38,16 +43,32 @@ std::optional<RegionInputs> with_long_axis(RegionInputs inputs, size_t axis, int
 
 }  // namespace
 
+Isolation::Isolation(const Lineage& lineage, Analysis& analysis, const std::deque<RunTrace>& traces, uint64_t seed)
+    : lineage_(lineage), analysis_(analysis), traces_(traces), options_{.seed = seed}, executor_(seed) {
+  executor_.is_strict = true;
+}
+
 void Isolation::exercise(RegionCheck& check) {
   using enum DataType;
+  // What is empty at every size has nothing more to show than its shape.
+  const bool is_always_empty = std::ranges::all_of(check.ends(), [&](const Value* end) {
+    return std::ranges::contains(analysis_.type(lineage_.in_edited(*end)).dims.value_or(Dims{}), Dim(0));
+  });
+  const auto plain_outcome =
+      is_always_empty ? RegionCheck::Outcome::agrees_on_nothing : RegionCheck::Outcome::agrees_trivially;
   for (const Reach reach : {Reach::through_shape_arithmetic, Reach::starts_only}) {
-    const RegionInputs inputs = region_inputs(check, reach, lineage_, analysis_);
+    const RegionInputs inputs = region_inputs(check, reach, lineage_, analysis_, traces_);
     const std::vector<Guess> guesses =
         inputs.needs_guess() ? std::vector<Guess>{{2}, {4}, {3}, {1}, {0}, {2, int64}, {1, int64}, {2, boolean}}
                              : std::vector<Guess>(1);
     bool agreed_trivially = false;
+    for (const RunTrace& trace : traces_) {
+      const std::optional<RegionInputs> real = inputs.as_in(trace);
+      agreed_trivially |= real && attempt(check, *real, {}, {}) == plain_outcome;
+      if (check.exercised || check.mismatch) return;
+    }
     for (const Guess& guess : guesses) {
-      agreed_trivially |= exercise_with(check, inputs, guess);
+      agreed_trivially |= exercise_with(check, inputs, guess).contains(plain_outcome);
       if (check.exercised || check.mismatch) return;
     }
     // Whatever went in, both sides gave the same plain answer. That is their nature, and no accident.
@@ -56,20 +77,19 @@ void Isolation::exercise(RegionCheck& check) {
   }
 }
 
-/// Tries the small sizes of each round until one works. Says whether the sides ever agreed on values that prove little.
-bool Isolation::exercise_with(RegionCheck& check, const RegionInputs& inputs, const Guess& guess) {
-  using enum RegionCheck::Outcome;
-  constexpr int64_t largest_extent = 32;
-  bool agreed_trivially = false;
+/// Tries the small sizes of each round until one works, and gives the outcomes that it met.
+std::set<RegionCheck::Outcome> Isolation::exercise_with(RegionCheck& check, const RegionInputs& inputs,
+                                                        const Guess& guess) {
+  std::set<RegionCheck::Outcome> outcomes;
   for (const std::vector<Sizing>& round : sizing_rounds()) {
     for (const Sizing& sizing : round) {
       if (sizing.extent > largest_extent || check.mismatch) continue;
       const auto outcome = attempt(check, inputs, sizing, guess);
-      agreed_trivially = agreed_trivially || outcome == agrees_trivially;
-      if (outcome == agrees) break;
+      if (outcome) outcomes.insert(*outcome);
+      if (outcome == RegionCheck::Outcome::agrees) break;
     }
   }
-  return agreed_trivially;
+  return outcomes;
 }
 
 /// Nothing if the result doesn't run on these values, and that isn't its fault.
@@ -112,17 +132,74 @@ Bindings Isolation::draw(const Region& region, const RegionInputs& inputs, const
   return given;
 }
 
-/// Whether all that leads up to the region runs on these values, and the original's side of it too.
-bool Isolation::original_runs(RegionCheck& check, const Bindings& given, const Attributes& arguments) {
+std::optional<std::vector<Datum>> Isolation::evaluate_starts(const RegionCheck& check, const Bindings& given,
+                                                             const Attributes& arguments) {
   try {
     executor_.evaluate(check.region.new_starts, given, arguments);
-    return check.run_original(executor_.evaluate(check.starts(), given, arguments), arguments).has_value();
+    return executor_.evaluate(check.starts(), given, arguments);
   } catch (const Error&) {
-    return false;
+    return std::nullopt;
   }
 }
 
-/// For a region in a function: the attributes of one of its calls.
+bool Isolation::original_runs(RegionCheck& check, const Bindings& given, const Attributes& arguments) {
+  const auto starts = evaluate_starts(check, given, arguments);
+  return starts && check.run_original(*starts, arguments);
+}
+
+std::optional<Isolation::Fit> Isolation::find_fit(RegionCheck& check) {
+  const RegionInputs inputs = region_inputs(check, Reach::through_shape_arithmetic, lineage_, analysis_, traces_);
+  const Attributes arguments = arguments_for(*check.region.graph);
+  const auto fit_of = [&](const RegionInputs& shaped, const Sizing& sizing) -> std::optional<Fit> {
+    try {
+      Bindings given = draw(check.region, shaped, sizing, {});
+      auto starts = evaluate_starts(check, given, arguments);
+      if (!starts || !check.run_original(*starts, arguments)) return std::nullopt;
+      return Fit{inputs, std::move(given), *std::move(starts)};
+    } catch (const Error&) {
+      return std::nullopt;  // No such data can be made.
+    }
+  };
+  // The last run has a batch, and sizes that differ from each other.
+  for (const RunTrace& trace : traces_ | std::views::reverse) {
+    const std::optional<RegionInputs> real = inputs.as_in(trace);
+    if (auto fit = real ? fit_of(*real, {}) : std::nullopt) return fit;
+  }
+  if (inputs.needs_guess()) return std::nullopt;
+  for (const Sizing& sizing : sizing_rounds() | std::views::reverse | std::views::join) {
+    if (auto fit = sizing.extent <= largest_extent ? fit_of(inputs, sizing) : std::nullopt) return fit;
+  }
+  return std::nullopt;
+}
+
+std::optional<Bindings> Isolation::resized(const Region& region, const Fit& fit, int64_t from, int64_t to) {
+  RegionInputs changed{.constants = fit.given};
+  for (const auto& [value, type] : fit.inputs.drawn) {
+    const Datum& datum = fit.given.at(value);
+    if (!datum.is_tensor() || type.rank() != datum.tensor().rank()) continue;
+    Shape shape = datum.tensor().shape();
+    for (auto [dim, size] : std::views::zip(*type.dims, shape)) size = !dim.size && size == from ? to : size;
+    if (shape != datum.tensor().shape()) changed.drawn.emplace_back(value, Type::tensor(datum.tensor().type(), shape));
+  }
+  try {
+    return draw(region, changed, {}, {});
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+bool Isolation::varies_freely(const Value& value) const {
+  const auto is_settled = [&](const Value& one) {
+    return one.initializer() || analysis_.facts(lineage_.in_edited(one)).constant ||
+           (one.producer() && has_trait(*one.producer(), Trait::reads_shape));
+  };
+  // The walk ends at the first value that is too large to be a size.
+  const Cone cone = cone_of(std::array{&value}, [&](const Value& one) {
+    return is_settled(one) || !is_shape_arithmetic(one, analysis_.type(lineage_.in_edited(one)));
+  });
+  return !std::ranges::all_of(cone.starts, [&](const Value* start) { return is_settled(*start); });
+}
+
 Attributes Isolation::arguments_for(const Graph& graph) const {
   const Function* function = graph.function();
   if (!function) return {};
@@ -157,7 +234,7 @@ int64_t Isolation::largest_slice_bound(const Region& region) {
 void Isolation::try_above_slice_bounds(RegionCheck& check) {
   const int64_t bound = largest_slice_bound(check.region);
   if (bound < 2 || check.region.meaning == Meaning::supplied) return;
-  const RegionInputs inputs = region_inputs(check, Reach::through_shape_arithmetic, lineage_, analysis_);
+  const RegionInputs inputs = region_inputs(check, Reach::through_shape_arithmetic, lineage_, analysis_, traces_);
   // One dynamic axis at a time is long, which keeps the tensors small.
   for (const size_t axis : dynamic_axes(inputs)) {
     if (const auto longer = with_long_axis(inputs, axis, bound + 2))

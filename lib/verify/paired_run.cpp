@@ -6,6 +6,13 @@
 namespace onnxfix {
 namespace {
 
+/// A region in a loop needn't be compared in every iteration.
+constexpr int comparisons_per_run = 32;
+
+std::string at_sizes(const TestInputs& inputs) {
+  return inputs.description.empty() ? "" : fmt::format(" (at {})", inputs.description);
+}
+
 std::vector<Region> regions_of(const Subject& subject) {
   // Only a declared conversion may change an element type, so for others the original needn't be analysed.
   const bool converts = subject.has_fix(Meaning::converted);
@@ -23,6 +30,8 @@ std::vector<Region> regions_of(const Subject& subject) {
 
 PairedRun::PairedRun(const Subject& subject)
     : subject_(subject), original_(subject.options.inputs.seed), result_(subject.options.inputs.seed) {
+  result_.is_strict = true;
+  result_.on_value = [this](const Value& value, const Datum& datum) { traces.back().add(value, datum); };
   for (Region& region : regions_of(subject)) {
     RegionCheck& check = checks.emplace_back(std::move(region), original_, subject.options.tolerance);
     int& comparisons_left = comparisons_left_.emplace_back();
@@ -36,15 +45,31 @@ PairedRun::PairedRun(const Subject& subject)
 }
 
 PairedRun::Outcome PairedRun::run(const TestInputs& inputs) {
-  // A region in a loop needn't be compared in every iteration.
-  constexpr int most_comparisons = 32;
-  return run_result(inputs, most_comparisons);
+  return blaming_failure(run_result(inputs, comparisons_per_run), inputs);
 }
 
-PairedRun::Outcome PairedRun::run_without_comparing(const TestInputs& inputs) { return run_result(inputs, 0); }
+PairedRun::Outcome PairedRun::run_without_comparing(const TestInputs& inputs) {
+  return blaming_failure(run_result(inputs, 0), inputs);
+}
+
+StageResult PairedRun::run_towards(const Region& region, const TestInputs& inputs) {
+  std::unordered_map<const Node*, bool> conditions;
+  for (const Graph* graph = region.graph; graph->owner(); graph = &graph->owner()->graph()) {
+    const Node& owner = *graph->owner();
+    if (owner.is("If")) conditions[&owner] = owner.attributes().optional<Graph*>("then_branch") == graph;
+  }
+  result_.choose_branch = [&](const Node& node) {
+    const auto forced = conditions.find(&node);
+    return forced == conditions.end() ? std::nullopt : std::optional(forced->second);
+  };
+  const Outcome outcome = run_result(inputs, comparisons_per_run);
+  result_.choose_branch = nullptr;
+  return outcome.objection;
+}
 
 PairedRun::Outcome PairedRun::run_result(const TestInputs& inputs, int most_comparisons) {
   std::ranges::fill(comparisons_left_, most_comparisons);
+  traces.emplace_back();
   Outcome outcome;
   try {
     outcome.outputs = result_.run(subject_.lineage.result.graph(), inputs.feed);
@@ -54,17 +79,22 @@ PairedRun::Outcome PairedRun::run_result(const TestInputs& inputs, int most_comp
     outcome = {.failure = Failure::over_limit, .failure_text = error.what()};
   } catch (const Error& error) {
     outcome = {.failure = Failure::invalid, .failure_text = error.what()};
+    if (const auto* culprit = dynamic_cast<const NodeFailure*>(&error)) outcome.culprit = *culprit;
   }
-
-  const std::string at = inputs.description.empty() ? "" : fmt::format(" (at {})", inputs.description);
   const auto differing =
       std::ranges::find_if(checks, [](const RegionCheck& check) { return check.mismatch.has_value(); });
-  const bool is_at_fault = outcome.failure == Failure::invalid || outcome.failure == Failure::unsupported;
   if (differing != checks.end()) {
-    outcome.objection = objection_to(differing->region, Verdict::differs, *differing->mismatch + at);
-  } else if (is_at_fault && !checks.empty() && run_original(inputs.feed)) {
-    outcome.objection =
-        objection_to_whole(fmt::format("the result fails where the original runs{}: {}", at, outcome.failure_text));
+    outcome.objection = objection_to(differing->region, Verdict::differs, *differing->mismatch + at_sizes(inputs));
+  }
+  return outcome;
+}
+
+/// Adds an objection if the result failed and the original doesn't.
+PairedRun::Outcome PairedRun::blaming_failure(Outcome outcome, const TestInputs& inputs) const {
+  const bool is_at_fault = outcome.failure == Failure::invalid || outcome.failure == Failure::unsupported;
+  if (!outcome.objection && is_at_fault && !checks.empty() && run_original(inputs.feed)) {
+    outcome.objection = objection_to_whole(
+        fmt::format("the result fails where the original runs{}: {}", at_sizes(inputs), outcome.failure_text));
   }
   return outcome;
 }
@@ -89,6 +119,11 @@ Objection PairedRun::objection_to_whole(std::string reason) const {
 
 Objection objection_to(const Region& region, Verdict verdict, std::string_view reason) {
   return {verdict, fmt::format("{}: {}", location(*region.ends.front().original), reason), region.findings};
+}
+
+void fit_to_both_models(Feed& feed, const Lineage& lineage) {
+  cast_to_declared_types(feed, lineage.original.graph());
+  cast_to_declared_types(feed, lineage.result.graph());
 }
 
 void cast_to_declared_types(Feed& feed, const Graph& graph) {

@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "verify/region_check.h"
+#include "verify/run_trace.h"
 #include "verify/subject.h"
 
 namespace onnxfix {
@@ -20,6 +21,10 @@ class PairedRun {
 
   /// One for each region.
   std::deque<RegionCheck> checks;
+  /// One for each run so far, whether or not it got to the end.
+  std::deque<RunTrace> traces;
+  /// Of the first made-up inputs that the result ran on.
+  std::optional<Sizing> working_sizing;
 
   enum class Failure : uint8_t { none, invalid, unsupported, over_limit };
 
@@ -28,6 +33,8 @@ class PairedRun {
     std::vector<Datum> outputs;
     Failure failure = Failure::none;
     std::string failure_text;
+    /// Its node is null unless the failure is `invalid` and a node caused it.
+    NodeFailure culprit{};
     /// Set if a region differs, or if the result fails where the original runs.
     StageResult objection;
   };
@@ -35,6 +42,10 @@ class PairedRun {
   Outcome run(const TestInputs& inputs);
   /// For inputs of a size at which the original has no meaning.
   Outcome run_without_comparing(const TestInputs& inputs);
+
+  /// Makes each If around the region take the branch that leads to it. Only a region that differs is an objection,
+  /// since the rest of the model may not be meant for this branch with these inputs.
+  StageResult run_towards(const Region& region, const TestInputs& inputs);
 
   /// The original's outputs, with the inputs cast to its types. Nothing if it fails.
   std::optional<std::vector<Datum>> run_original(Feed feed) const;
@@ -44,6 +55,7 @@ class PairedRun {
 
  private:
   Outcome run_result(const TestInputs& inputs, int most_comparisons);
+  Outcome blaming_failure(Outcome outcome, const TestInputs& inputs) const;
 
   const Subject& subject_;
   Executor original_;
@@ -58,5 +70,8 @@ Objection objection_to(const Region& region, Verdict verdict, std::string_view r
 
 /// Casts each fed tensor to the element type that the graph's input of its name declares.
 void cast_to_declared_types(Feed& feed, const Graph& graph);
+
+/// Gives made-up inputs the result's types, and only such values as the original's types can hold too.
+void fit_to_both_models(Feed& feed, const Lineage& lineage);
 
 }  // namespace onnxfix

@@ -15,8 +15,20 @@ DataType element_of(const Datum& datum) {
   return datum.is_tensor() ? datum.tensor().type() : datum.is_map() ? datum.map().values.type() : DataType::undefined;
 }
 
-Datum as_original(const Datum& datum, const ValuePair& pair) {
-  return is_known(pair.original_type) && datum.is_tensor() ? cast(datum.tensor(), pair.original_type) : datum;
+/// Both in one type. For integers that is the wider one: narrowing would supply a wrap-around that the result lacks.
+Comparison compare_across_types(const Datum& got, const Datum& expected, const ValuePair& end,
+                                const Tolerance& tolerance) {
+  const DataType type = element_of(got);
+  const bool was_widened = is_integer(end.original_type) && is_integer(type) && holds_all(type, end.original_type);
+  if (was_widened && expected.is_tensor()) return compare(got, cast(expected.tensor(), type), tolerance);
+  return compare(end.as_original(got), expected, tolerance);
+}
+
+bool has_numbers(const Datum& datum) {
+  if (!datum.is_tensor()) return true;
+  const Tensor& tensor = datum.tensor();
+  if (!is_float(tensor.type())) return tensor.size() > 0;
+  return !std::ranges::all_of(tensor.doubles(), [](double x) { return std::isnan(x); });
 }
 
 /// Whether a wrong computation would be unlikely to give this too.
@@ -59,7 +71,7 @@ std::optional<std::vector<Datum>> RegionCheck::run_original(std::span<const Datu
                                                             const Attributes& arguments) {
   Bindings given;
   for (size_t i = 0; i < region.starts.size(); ++i)
-    given[region.starts[i].original] = as_original(starts[i], region.starts[i]);
+    given[region.starts[i].original] = region.starts[i].as_original(starts[i]);
   std::vector<const Value*> targets;
   for (const ValuePair& end : region.ends) targets.push_back(end.original);
   original_.observer = [&](const Node&, std::span<const Datum> outputs, double) {
@@ -87,7 +99,7 @@ Comparison RegionCheck::compare_ends(std::span<const Datum> ends, std::span<cons
     // Behind a node that was invalid, only a run shows what type the original has.
     if (region.meaning == Meaning::converted && !is_known(end.original_type))
       end.original_type = element_of(expected[i]);
-    const Comparison one = compare(as_original(ends[i], end), expected[i], tolerance);
+    const Comparison one = compare_across_types(ends[i], expected[i], end, tolerance);
     all.max_abs_diff = std::max(all.max_abs_diff, one.max_abs_diff);
     if (one.mismatch) all.mismatch = fmt::format("'{}' differs: {}", end.original->name, *one.mismatch);
   }
@@ -104,21 +116,20 @@ std::optional<std::vector<Datum>> RegionCheck::run_result_narrowed(std::span<con
     const ValuePair& start = region.starts[i];
     const DataType type = element_of(starts[i]);
     const bool rounds = starts[i].is_tensor() && is_float(type) && epsilon(start.original_type) > epsilon(type);
-    if (rounds) given[start.result] = cast(as_original(starts[i], start).tensor(), type);
+    if (rounds) given[start.result] = cast(start.as_original(starts[i]).tensor(), type);
     given.try_emplace(start.result, starts[i]);
     widened = widened || rounds;
   }
   try {
     if (!widened) return std::nullopt;
-    return original_.evaluate(std::span(watched).subspan(region.starts.size()), given, arguments);
+    return original_.evaluate(ends(), given, arguments);
   } catch (const Error&) {
     return std::nullopt;
   }
 }
 
 RegionCheck::Outcome RegionCheck::examine(std::span<const Datum> data, const Attributes& arguments) {
-  seen.clear();
-  for (const Datum& datum : data) seen.push_back(type_of(datum));
+  was_reached = true;
   if (region.meaning == Meaning::supplied) {
     exercised = true;
     return Outcome::agrees;
@@ -141,8 +152,9 @@ RegionCheck::Outcome RegionCheck::examine(std::span<const Datum> data, const Att
   }
   telling = telling || std::ranges::any_of(*expected, is_telling);
   exercised |= telling;
-  if (!telling) obstacle = "its values were empty, all NaN or all the same";
-  return telling ? Outcome::agrees : Outcome::agrees_trivially;
+  if (telling) return Outcome::agrees;
+  obstacle = "its values were empty, all NaN or all the same";
+  return std::ranges::any_of(*expected, has_numbers) ? Outcome::agrees_trivially : Outcome::agrees_on_nothing;
 }
 
 }  // namespace onnxfix

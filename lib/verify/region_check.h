@@ -19,10 +19,13 @@ class RegionCheck {
   /// The values of the result that `examine` needs: the region's starts, then its ends.
   std::vector<const Value*> watched;
   std::span<const Value* const> starts() const { return std::span(watched).first(region.starts.size()); }
+  std::span<const Value* const> ends() const { return std::span(watched).subspan(region.starts.size()); }
 
   enum class Outcome : uint8_t {
     original_fails,
-    /// They agree, but on values that would hide a mistake: empty, all NaN or all the same.
+    /// They agree, but have no numbers to show for it: all is empty or NaN.
+    agrees_on_nothing,
+    /// They agree on values that are all the same, which could hide a mistake.
     agrees_trivially,
     agrees,
     differs,
@@ -32,6 +35,12 @@ class RegionCheck {
   /// Runs just the original's side, on the data of the starts. Nothing if it fails.
   std::optional<std::vector<Datum>> run_original(std::span<const Datum> starts, const Attributes& arguments);
 
+  Comparison compare_ends(std::span<const Datum> ends, std::span<const Datum> expected,
+                          const Tolerance& tolerance) const;
+  /// What rounding explains, given the types of this data and of all that the region has computed so far.
+  Tolerance tolerance_for(std::span<const Datum> data) const;
+
+  bool was_reached = false;
   bool exercised = false;
   /// It agreed only on values that the original's narrower types can hold.
   bool original_loses_precision = false;
@@ -39,14 +48,9 @@ class RegionCheck {
   /// What last kept it from being exercised.
   std::string obstacle = "no run reached it";
   double max_abs_diff = 0;
-  /// The types of the watched values when they were last seen.
-  std::vector<Type> seen;
 
  private:
-  Comparison compare_ends(std::span<const Datum> ends, std::span<const Datum> expected,
-                          const Tolerance& tolerance) const;
   std::optional<std::vector<Datum>> run_result_narrowed(std::span<const Datum> starts, const Attributes& arguments);
-  Tolerance tolerance_for(std::span<const Datum> data) const;
 
   Executor& original_;
   std::optional<Tolerance> tolerance_;

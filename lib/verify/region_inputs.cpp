@@ -8,6 +8,22 @@
 namespace onnxfix {
 namespace {
 
+bool has_type_and_rank(const Type& type) { return type.is_complete() && type.dims; }
+
+/// Where the analysis knows too little, a run may have shown more. Its empty dims are left open.
+Type best_known_type(const Value& value, const Type& inferred, const std::deque<RunTrace>& traces) {
+  if (has_type_and_rank(inferred)) return inferred;
+  for (const RunTrace& trace : traces) {
+    if (!trace.type(value)) continue;
+    Type seen = *trace.type(value);
+    if (seen.dims) std::ranges::replace(*seen.dims, Dim(0), Dim());
+    return seen;
+  }
+  return inferred;
+}
+
+}  // namespace
+
 bool is_shape_arithmetic(const Value& value, const Type& type) {
   constexpr int64_t longest_shape = 16;
   const Node* node = value.producer();
@@ -17,22 +33,28 @@ bool is_shape_arithmetic(const Value& value, const Type& type) {
          (shape && shape->size() <= 1 && element_count(*shape) <= longest_shape);
 }
 
-bool has_type_and_rank(const Type& type) { return type.is_complete() && type.dims; }
-
-/// Where the analysis knows too little, a run may have shown more. Its empty dims are left open.
-Type best_known_type(const Value& value, const Type& inferred, const RegionCheck& check) {
-  const auto position = static_cast<size_t>(std::ranges::find(check.watched, &value) - check.watched.begin());
-  if (has_type_and_rank(inferred) || position >= check.seen.size()) return inferred;
-  Type seen = check.seen[position];
-  if (seen.dims) std::ranges::replace(*seen.dims, Dim(0), Dim());
-  return seen;
-}
-
-}  // namespace
-
 bool RegionInputs::needs_guess() const { return !std::ranges::all_of(drawn, has_type_and_rank, &Drawn::type); }
 
-RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage& lineage, Analysis& analysis) {
+std::optional<RegionInputs> RegionInputs::as_in(const RunTrace& trace) const {
+  RegionInputs real{.constants = constants};
+  for (const Drawn& one : drawn) {
+    const Type* type = trace.type(*one.value);
+    if (!type || !type->is_complete()) return std::nullopt;
+    const Datum* content = trace.content(*one.value);
+    // A few floats are likely to be scales, which decide a shape too.
+    const bool may_steer =
+        content && (!is_float(type->element) || (type->rank() <= 1 && content->tensor().size() <= 8));
+    if (may_steer) {
+      real.constants[one.value] = *content;
+    } else {
+      real.drawn.emplace_back(one.value, *type);
+    }
+  }
+  return real;
+}
+
+RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage& lineage, Analysis& analysis,
+                           const std::deque<RunTrace>& traces) {
   std::vector<const Value*> queue(std::from_range, check.starts());
   queue.append_range(check.region.new_starts);
   // A model of scalars is "shape arithmetic" all the way, so the walk has a limit.
@@ -49,7 +71,7 @@ RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage&
     } else if (queue.size() < longest_queue && is_shape_arithmetic(*value, facts.type)) {
       queue.append_range(dependencies(*value->producer()));
     } else {
-      inputs.drawn.emplace_back(value, best_known_type(*value, facts.type, check));
+      inputs.drawn.emplace_back(value, best_known_type(*value, facts.type, traces));
     }
   }
   return inputs;

@@ -7,8 +7,11 @@
 //
 //   y = Reshape(x, Concat(Gather(Shape(x), 0), [-1]))      Only x is drawn, and the target follows from it.
 
+#include <deque>
+
 #include "analysis/analysis.h"
 #include "verify/region_check.h"
+#include "verify/run_trace.h"
 
 namespace onnxfix {
 
@@ -25,11 +28,19 @@ struct RegionInputs {
 
   /// Whether the element type or the rank of one is not known.
   bool needs_guess() const;
+
+  /// The same with the shapes that a run had, and with its integers, which may be sizes or indices that fit those.
+  /// Nothing if the run didn't get to all of them.
+  std::optional<RegionInputs> as_in(const RunTrace& trace) const;
 };
+
+/// Whether the value is a shape, or is computed and as small as one.
+bool is_shape_arithmetic(const Value& value, const Type& type);
 
 enum class Reach : bool { through_shape_arithmetic, starts_only };
 
 /// `analysis` is that of the edited model.
-RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage& lineage, Analysis& analysis);
+RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage& lineage, Analysis& analysis,
+                           const std::deque<RunTrace>& traces);
 
 }  // namespace onnxfix

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "exec/same_op.h"
+#include "ir/cast.h"
 #include "ir/walk.h"
 #include "verify/attribution.h"
 
@@ -188,6 +189,7 @@ class RegionFinder {
     const Cone new_side = cone_of(new_ends, [&](const Value& value) {
       return starts.contains(&value) || (counterparts_.contains(&value) && !std::ranges::contains(new_ends, &value));
     });
+    region.old_nodes = old_side.nodes;
     region.new_nodes = new_side.nodes;
     region.new_starts = new_side.starts;
     attribution_.attribute(region, old_side, new_side, sink);
@@ -205,6 +207,10 @@ class RegionFinder {
 };
 
 }  // namespace
+
+Datum ValuePair::as_original(const Datum& datum) const {
+  return is_known(original_type) && datum.is_tensor() ? cast(datum.tensor(), original_type) : datum;
+}
 
 std::vector<Region> find_regions(const Lineage& lineage, std::span<const Finding> findings,
                                  const OriginalType& original_type) {

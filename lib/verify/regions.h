@@ -11,6 +11,7 @@
 #include <span>
 #include <vector>
 
+#include "ir/datum.h"
 #include "rewrite/finding.h"
 #include "verify/lineage.h"
 
@@ -22,6 +23,9 @@ struct ValuePair {
   const Value* result;
   /// Set if a conversion has changed the element type: the type in the original.
   DataType original_type = DataType::undefined;
+
+  /// The result's data in the original's type.
+  Datum as_original(const Datum& datum) const;
 };
 
 /// A place where the two models differ. If every region gives the same ends from the same starts, the models
@@ -32,6 +36,8 @@ struct Region {
   /// What the original's side reads.
   std::vector<ValuePair> starts;
   std::vector<ValuePair> ends;
+  /// The nodes of the original between the starts and the ends.
+  std::vector<const Node*> old_nodes;
   /// The nodes that only the result has, and what they read.
   std::vector<const Node*> new_nodes;
   std::vector<const Value*> new_starts;

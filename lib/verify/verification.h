@@ -34,6 +34,13 @@ struct Verification {
   /// Between the two models' outputs, after a conversion of element types.
   std::optional<double> end_to_end_diff;
   std::vector<std::string> notes;
+
+  struct Failure {
+    std::string location;
+    std::string cause;
+  };
+  /// Set if the model can't run, and no input would change that.
+  std::optional<Failure> incurable;
 };
 
 }  // namespace onnxfix

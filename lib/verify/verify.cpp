@@ -5,8 +5,11 @@
 #include <set>
 
 #include "ir/walk.h"
+#include "verify/declared_types.h"
 #include "verify/interface.h"
 #include "verify/isolation.h"
+#include "verify/large_ids.h"
+#include "verify/stress.h"
 #include "verify/whole_runs.h"
 
 namespace onnxfix {
@@ -25,8 +28,7 @@ struct Judgement {
   }
 };
 
-StageResult run_regions_alone(const Subject& subject, PairedRun& paired, FreedAxes& freed) {
-  Isolation isolation(subject.lineage, freed.analysis_at_old_sizes(), subject.options.inputs.seed);
+StageResult run_regions_alone(PairedRun& paired, Isolation& isolation) {
   for (RegionCheck& check : paired.checks) {
     if (!check.exercised) isolation.exercise(check);
     if (!check.mismatch) isolation.try_above_slice_bounds(check);
@@ -52,11 +54,17 @@ Judgement run_stages(const Subject& subject, PairedRun& paired, Verification& re
     judgement.add(result.objection);
     judgement.matches_test_data = result.matches;
   }
-  const bool has_enough = judgement.matches_test_data && std::ranges::all_of(paired.checks, &RegionCheck::exercised);
-  if (!judgement.differs() && !paired.checks.empty() && !has_enough) {
-    judgement.add(run_made_up_inputs(subject, paired, freed, record));
-  }
-  if (!judgement.differs()) judgement.add(run_regions_alone(subject, paired, freed));
+  const bool has_run = judgement.matches_test_data || (paired.checks.empty() && !record.runs.empty());
+  const bool has_enough = has_run && std::ranges::all_of(paired.checks, &RegionCheck::exercised);
+  if (!judgement.differs() && !has_enough) judgement.add(run_made_up_inputs(subject, paired, freed, record));
+  if (!judgement.differs()) judgement.add(check_declared_types(subject, paired.traces, record));
+  if (!judgement.differs()) judgement.add(run_large_ids(subject, paired, freed));
+  if (!judgement.differs()) judgement.add(run_untaken_branches(subject, paired, freed));
+
+  Analysis& analysis = freed.analysis_at_old_sizes();
+  Isolation isolation(subject.lineage, analysis, paired.traces, subject.options.inputs.seed);
+  if (!judgement.differs()) judgement.add(run_regions_alone(paired, isolation));
+  if (!judgement.differs()) judgement.add(stress_regions(subject, paired, isolation, analysis));
   if (!judgement.differs()) judgement.add(freed.try_other_sizes(record));
   judgement.add(require_all_exercised(paired));
   return judgement;

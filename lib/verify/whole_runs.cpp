@@ -1,9 +1,12 @@
 #include "verify/whole_runs.h"
 
 #include <ranges>
+#include <set>
 
 #include "ir/cast.h"
+#include "ir/walk.h"
 #include "trial/stored_outputs.h"
+#include "verify/incurable.h"
 
 namespace onnxfix {
 namespace {
@@ -46,22 +49,22 @@ class MadeUpRuns {
   StageResult objection;
   /// Of the last run that failed.
   std::string failure;
+  std::vector<NodeFailure> culprits;
 
   /// False if inputs of other sizes are worth a try.
   bool attempt(TestInputs inputs) {
     if (objection || is_hopeless_) return true;
-    // An input whose type was widened is only meant for values that the old type could hold.
-    cast_to_declared_types(inputs.feed, subject_.lineage.original.graph());
-    cast_to_declared_types(inputs.feed, subject_.lineage.result.graph());
-
+    fit_to_both_models(inputs.feed, subject_.lineage);
     const PairedRun::Outcome outcome = paired_.run(inputs);
     objection = outcome.objection;
     if (outcome.failure != RunFailure::none) {
       failure = outcome.failure_text;
+      culprits.push_back(outcome.culprit);
       is_hopeless_ = outcome.failure == RunFailure::unsupported;
       return false;
     }
     add_once(record_.runs, inputs.description);
+    if (!paired_.working_sizing) paired_.working_sizing = inputs.sizing;
     elements_fed_ += inputs.element_count();
     if (!objection && subject_.has_fix(Meaning::converted) && !subject_.has_fix(Meaning::supplied)) {
       objection = compare_end_to_end(subject_, paired_, inputs.feed, outcome.outputs, record_);
@@ -131,10 +134,13 @@ TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const Fr
 StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedAxes& freed, Verification& record) {
   MadeUpRuns runs(subject, paired, record);
   InputOptions options = freed.options_at_old_sizes();
-  const uint64_t last_seed = options.seed + seeds_for(subject.lineage.result);
+  // With nothing to compare, it is enough to see the model run once.
+  const bool compares = !paired.checks.empty();
+  const uint64_t last_seed = options.seed + (compares ? seeds_for(subject.lineage.result) : 1);
+  const Graph& graph = subject.lineage.edited.graph();
   try {
     do {
-      try_test_inputs(subject.lineage.edited.graph(), freed.analysis_at_old_sizes(), options, 2,
+      try_test_inputs(graph, freed.analysis_at_old_sizes(), options, compares ? 2 : 1,
                       std::bind_front(&MadeUpRuns::attempt, &runs));
     } while (runs.wants_another_seed() && ++options.seed != last_seed);
   } catch (const UsageError&) {
@@ -142,8 +148,43 @@ StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedA
   } catch (const Error& error) {
     runs.failure = error.what();  // No input could be made.
   }
-  if (record.runs.empty() && !runs.objection) record.notes.push_back("the whole model did not run: " + runs.failure);
-  return runs.objection;
+  if (!record.runs.empty() || runs.objection) return runs.objection;
+
+  // What the user gave or pinned may be what it fails on.
+  const bool was_free_to_choose = options.given.empty() && options.dims.empty();
+  if (was_free_to_choose && is_incurable(runs.culprits, subject.lineage, subject.analysis)) {
+    const NodeFailure& culprit = runs.culprits.front();
+    record.incurable = {location(*culprit.node), fmt::format("{}: {}", culprit.node->op(), culprit.cause)};
+  } else {
+    record.notes.push_back("the whole model did not run: " + runs.failure);
+  }
+  return std::nullopt;
+}
+
+StageResult run_untaken_branches(const Subject& subject, PairedRun& paired, FreedAxes& freed) {
+  // Each costs a run of the model, and a region that is left can still run alone.
+  constexpr size_t most_branches = 16;
+  std::set<const Graph*> tried;
+  StageResult objection;
+  for (const RegionCheck& check : paired.checks) {
+    const Graph& branch = *check.region.graph;
+    const bool is_branch = branch.owner() && branch.owner()->is("If");
+    if (!is_branch || check.was_reached || tried.size() == most_branches || !tried.insert(&branch).second) continue;
+    const auto attempt = [&](TestInputs inputs) {
+      fit_to_both_models(inputs.feed, subject.lineage);
+      objection = paired.run_towards(check.region, inputs);
+      const auto is_left = [&](const RegionCheck& one) { return one.region.graph == &branch && !one.was_reached; };
+      return objection || std::ranges::none_of(paired.checks, is_left);
+    };
+    try {
+      try_test_inputs(subject.lineage.edited.graph(), freed.analysis_at_old_sizes(), freed.options_at_old_sizes(), 1,
+                      attempt);
+    } catch (const Error&) {
+      break;  // No input can be made.
+    }
+    if (objection) break;
+  }
+  return objection;
 }
 
 }  // namespace onnxfix

@@ -19,4 +19,8 @@ TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const Fr
 /// Runs made-up inputs at two sets of sizes. It is no objection if the model takes none of them.
 StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedAxes& freed, Verification& record);
 
+/// Runs the model again for each branch that has a region and wasn't taken, with the conditions overruled. The values
+/// there then have the shapes that the model gives them, which inference often can't tell.
+StageResult run_untaken_branches(const Subject& subject, PairedRun& paired, FreedAxes& freed);
+
 }  // namespace onnxfix

@@ -17,7 +17,7 @@ void drop_unproven_shapes(Model& model, Rewriter& rewriter) {
     const Type& known = rewriter.analysis.type(claim.value);
     if (claim.role != Claim::Role::inner || claim.value.graph().function()) continue;
     if (contradicts(claim.declared, known) || rewriter.follows_open_error(claim.value)) return;
-    if (!is_unproven(claim.declared, known)) continue;
+    if (!is_unproven(claim.declared, known) || is_loop_control(claim.value)) continue;
     changes.emplace_back(&claim.declared, claim.declared).second.dims = known.dims;
   }
   // Asking the checker takes time, so most models must have left by now.

@@ -5,6 +5,7 @@
 // A declared dim that inference can't confirm is tested with numbers in place of the dynamic dims. It is changed only
 // if that shows it to be false.
 
+#include "analysis/symbolic_sizes.h"
 #include "analysis/trial_shapes.h"
 #include "fresh_dims.h"
 #include "rewrite/rewriter.h"
@@ -51,9 +52,18 @@ class ShapeAudit {
     for (size_t axis = 0; axis < dims.size(); ++axis) {
       const Dim inferred = known_dim(known, axis, dims.size());
       if (inferred.size || inferred == dims[axis]) continue;
+      if (is_proven(dims[axis], claim, axis)) continue;
       if (is_false(dims[axis], inferred, claim, axis)) assign(dims[axis], inferred);
     }
     return type;
+  }
+
+  /// A name such as "past + seq" says how the size follows from those of the inputs.
+  bool is_proven(const Dim& dim, const Claim& claim, size_t axis) {
+    if (dim.symbol.find_first_of("+-*/") == std::string::npos) return false;
+    if (!symbolic_) symbolic_.emplace(model_);
+    const std::optional<Size> declared = symbolic_->declared(dim);
+    return declared && declared == symbolic_->size(claim.value, static_cast<int64_t>(axis));
   }
 
   bool is_false(const Dim& dim, const Dim& inferred, const Claim& claim, size_t axis) {
@@ -76,6 +86,7 @@ class ShapeAudit {
   Rewriter& rewriter_;
   std::unordered_map<std::string, size_t> mentions_;
   std::unordered_set<std::string> input_symbols_;
+  std::optional<SymbolicSizes> symbolic_;
   std::optional<TrialShapes> trial_;
   /// What each dim name stands for in the trial: by the inputs, or else by its first mention.
   std::map<std::string, int64_t> sizes_;

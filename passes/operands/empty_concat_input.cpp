@@ -10,23 +10,13 @@ bool may_mean_unknown(const Value& value) {
   return value.producer() && value.producer()->is("ConstantOfShape") && is_from_mxnet(value.graph().model());
 }
 
-/// Having no elements is not enough: [3,0] and [2,0] join to [5,0], and [4,0] contradicts [2,3].
-bool adds_nothing(const Type& type, const Type& reference, int64_t axis) {
-  if (type.dims == Dims{0} && reference.rank() > 1) return true;
-  if (type.size(axis) != 0) return false;
-  if (!reference.dims) return true;
-  if (type.rank() != reference.rank()) return false;
-  for (int64_t other = 0; other < *type.rank(); ++other) {
-    const bool contradicts = type.size(other) && reference.size(other) && type.size(other) != reference.size(other);
-    if (contradicts && other != axis && other != axis + *type.rank()) return false;
-  }
-  return true;
-}
+/// Having no elements is not enough: [3,0] and [2,0] join to [5,0]. PyTorch's empty tensor, [0], goes with any rank.
+bool adds_nothing(const Type& type, int64_t axis) { return type.dims == Dims{0} || type.size(axis) == 0; }
 
 void drop_empty_inputs(Node& node, Rewriter& rewriter) {
   Analysis& analysis = rewriter.analysis;
   const int64_t axis = node.attributes().get<int64_t>("axis", 1);
-  // The input that the others are held against, and that stays if all are empty.
+  // The input that stays if all are empty.
   const auto substance = [&](const Value* input) {
     if (!input) return 0;
     const Type& type = analysis.type(*input);
@@ -34,13 +24,11 @@ void drop_empty_inputs(Node& node, Rewriter& rewriter) {
   };
   const auto best = std::ranges::max_element(node.inputs(), {}, substance);
   if (best == node.inputs().end() || !*best) return;
-  const Type reference = analysis.type(**best);
 
   std::vector<Value*> kept;
   Strings dropped;
   for (Value* const& input : node.inputs()) {
-    if (&input == &*best ||
-        (input && (may_mean_unknown(*input) || !adds_nothing(analysis.type(*input), reference, axis)))) {
+    if (&input == &*best || (input && (may_mean_unknown(*input) || !adds_nothing(analysis.type(*input), axis)))) {
       kept.push_back(input);
     } else {
       dropped.push_back(input ? input->name : "");

@@ -82,6 +82,10 @@ class Removal {
   bool may_wrap(const Node& node) const {
     if (!has_type(node.output()) || !node.input(0)) return false;
     if (node.is("Cast") || node.is("CastLike")) return !holds_all(type_, analysis_.element(*node.input(0)));
+    if (node.is_any_of({"ScatterElements", "ScatterND"})) {
+      const auto reduction = node.attributes().get<std::string>("reduction", "none");
+      return reduction == "add" || reduction == "mul";
+    }
     return has_trait(node, Trait::wraps);
   }
 

@@ -67,8 +67,8 @@ Tensor dequantize(const Quantized& x) {
 
 Quantized quantize_dynamically(const Tensor& x) {
   const Tensor flat = x.reshaped({x.size()});
-  const float lowest = std::min(0.0F, reduce_min(flat, {0}).values<float>()[0]);
-  const float highest = std::max(0.0F, reduce_max(flat, {0}).values<float>()[0]);
+  const float lowest = std::min(reduce_min(flat, {0}).values<float>()[0], 0.0F);
+  const float highest = std::max(reduce_max(flat, {0}).values<float>()[0], 0.0F);
   // The standard divides by zero if all elements are 0. Its reference and onnxruntime avoid that.
   const float scale = highest == lowest ? 1 : (highest - lowest) / 255;
   const Tensor zero_point = round_and_shift(Tensor::scalar(-lowest / scale), Tensor::scalar<uint8_t>(0));

@@ -19,9 +19,10 @@ Tensor heads_of(const Call& call, size_t input, std::string_view count_attribute
 
 /// The keys that a short mask doesn't reach are masked out.
 Tensor bias_of_mask(const Tensor& mask, int64_t key_count) {
-  Tensor bias = mask.type() == DataType::boolean
-                    ? map_elements<bool>(mask, [](bool sees) { return sees ? 0 : masked_out; })
-                    : mask;
+  // As in onnxruntime, a query that sees no key gets the mean of the values, and not NaN.
+  constexpr float hidden = std::numeric_limits<float>::lowest();
+  Tensor bias =
+      mask.type() == DataType::boolean ? map_elements<bool>(mask, [](bool sees) { return sees ? 0 : hidden; }) : mask;
   if (bias.rank() == 0 || bias.dim(-1) >= key_count) return bias;
   Shape missing = bias.shape();
   missing.back() = key_count - missing.back();

@@ -126,7 +126,7 @@ Outputs group_normalization_21(const Call& call) {
 
 /// Its parameters are per group, unless their length shows that they are written for opset 21.
 Outputs group_normalization_18(const Call& call) {
-  if (call[1].size() == call[0].dim(1)) return group_normalization_21(call);
+  if (!call.is_strict && call[1].size() == call[0].dim(1)) return group_normalization_21(call);
   return scaled_per_group(call, call.attributes.get<int64_t>("num_groups"));
 }
 

@@ -42,26 +42,20 @@ Outputs tile(const Call& call) {
 Tensor join_inputs(const Call& call, int64_t axis) {
   std::vector<Tensor> given;
   for (size_t i = 0; i < call.inputs.size(); ++i) {
-    if (call.has(i)) given.push_back(call[i]);
+    if (call.has(i) || call.is_strict) given.push_back(call[i]);
   }
   require(!given.empty(), "it has no inputs");
+  if (call.is_strict) return concat(given, axis);
   const auto has_axes = [](const Tensor& x) { return x.rank() > 0; };
   if (std::ranges::any_of(given, [](const Tensor& x) { return x.rank() > 1; })) {
     std::erase_if(given, [](const Tensor& x) { return x.shape() == Shape{0}; });
   }
   const auto adds_nothing = [&](const Tensor& x) { return has_axes(x) && x.dim(axis) == 0; };
-  const auto first_real = std::ranges::find_if_not(given, adds_nothing);
-  const Tensor model = first_real == given.end() ? given[0] : *first_real;
-
   std::vector<Tensor> parts;
   for (const Tensor& x : given) {
-    if (!adds_nothing(x)) {
-      parts.push_back(has_axes(x) ? x : x.reshaped({1}));
-    } else if (x.rank() == model.rank()) {
-      parts.emplace_back(model.type(), x.shape());  // Its other dims still have to agree.
-    }
+    if (!adds_nothing(x)) parts.push_back(has_axes(x) ? x : x.reshaped({1}));
   }
-  return concat(parts, axis);
+  return parts.empty() ? given[0] : concat(parts, axis);
 }
 
 Outputs concatenate(const Call& call) { return join_inputs(call, call.attributes.get<int64_t>("axis")); }

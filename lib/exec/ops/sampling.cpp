@@ -40,7 +40,9 @@ Outputs grid_sample(const Call& call) {
         if (point % 64 == 0) check_deadline();
         // The grid lists the last axis first, and spans each from -1 to 1.
         sampler.move_to([&](size_t axis) {
-          const T shifted = coordinates[(point + 1) * rank - 1 - axis] + 1;
+          const T coordinate = coordinates[(point + 1) * rank - 1 - axis];
+          // onnxruntime reads the first edge for a coordinate that is no number.
+          const T shifted = std::isfinite(coordinate) ? coordinate + 1 : 0;
           return aligns_corners ? shifted / 2 * (plane[axis] - 1) : (shifted * plane[axis] - 1) / 2;
         });
         for (int64_t c = point / points * channels; c < (point / points + 1) * channels; ++c) {

@@ -77,7 +77,7 @@ struct Term {
     for (const Labels& group : {rows, columns}) {
       shape.emplace_back(group.empty() ? &s.ints({1}) : &s("ReduceProd", {dims(s, group)}));
     }
-    return s("Reshape", {x, folded(s, concatenated(s, shape, 0))});
+    return reshaped_exactly(s, x, concatenated(s, shape, 0));
   }
 };
 
@@ -94,7 +94,7 @@ Term contract(Sketch& s, Term a, Term b, const Labels& later) {
   if (!rows.empty()) shape.emplace_back(a.dims(s, rows));
   if (!columns.empty()) shape.emplace_back(b.dims(s, columns));
   if (shape.empty()) shape.emplace_back(s.ints({}));
-  product.value = &s("Reshape", {product.value, folded(s, concatenated(s, shape, 0))});
+  product.value = &reshaped_exactly(s, *product.value, concatenated(s, shape, 0));
   return product;
 }
 

@@ -5,10 +5,12 @@
 namespace onnxfix {
 namespace {
 
-/// 1 - 2 sin²(x/2). Unlike sin(x + π/2), it keeps the phase of a large angle.
+/// sin(2x) / 2 sin(x). Unlike sin(x + π/2) it keeps the phase of a large angle, and unlike 1 - 2 sin²(x/2) all its
+/// digits near π/2, where Tan divides by it.
 Value& cosine(Sketch& s, Value& x) {
-  Value& sine = s("Sin", {times(s, x, 0.5)});
-  return s("Sub", {s.like(x, 1), times(s, s("Mul", {sine, sine}), 2)});
+  // This keeps the angle off 0, and changes none whose cosine isn't 1.
+  Value& angle = s("Add", {s("Abs", {x}), s.like(x, 1e-30)});
+  return s("Div", {s("Sin", {times(s, angle, 2)}), times(s, s("Sin", {angle}), 2)});
 }
 
 Operands cos(Sketch& s) { return {narrowed_like(s, cosine(s, widened(s, s.input(0))), s.input(0))}; }
@@ -18,8 +20,11 @@ Operands tan(Sketch& s) {
   return {narrowed_like(s, s("Div", {s("Sin", {x}), cosine(s, x)}), s.input(0))};
 }
 
+/// Exp(x) overflows a little before half of it does, so it is taken in two factors.
 Value& hyperbolic_cosine(Sketch& s, Value& x) {
-  return times(s, s("Add", {s("Exp", {x}), s("Exp", {s("Neg", {x})})}), 0.5);
+  Value& root = s("Exp", {times(s, s("Abs", {x}), 0.5)});
+  Value& half = s("Mul", {times(s, root, 0.5), root});
+  return s("Add", {half, s("Div", {s.like(x, 0.25), half})});
 }
 
 Operands cosh(Sketch& s) { return {narrowed_like(s, hyperbolic_cosine(s, widened(s, s.input(0))), s.input(0))}; }

@@ -133,7 +133,7 @@ Operands q_linear_softmax(Sketch& s) {
   // Along the last axis, Softmax means the same at every opset.
   if (s.attributes.get<int64_t>("opset") < 13) {
     Value& rows = softmax(s("Flatten", {x}, {{"axis", axis}}), 1);
-    return {quantized(s, s("Reshape", {rows, s("Shape", {x})}), 3, s.input(0))};
+    return {quantized(s, reshaped_like(s, rows, x), 3, s.input(0))};
   }
   Value& swapped = softmax(swap_axes(s, x, axis, last, last + 1), last);
   return {quantized(s, swap_axes(s, swapped, axis, last, last + 1), 3, s.input(0))};

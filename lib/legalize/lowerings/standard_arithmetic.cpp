@@ -62,9 +62,23 @@ Operands clip(Sketch& s) {
   return {x};
 }
 
+/// By squaring, so that x^5 is x * (x²)². It is exact, where a double would drop the digits above 2^53.
+Value& whole_power(Sketch& s, Value& x, int64_t exponent) {
+  if (exponent == 1) return x;
+  Value& even = whole_power(s, s("Mul", {x, x}), exponent / 2);
+  return exponent % 2 == 0 ? even : s("Mul", {even, x});
+}
+
 Operands pow_in_one_type(Sketch& s) {
   const DataType base = s.element(s.input(0)), exponent = s.element(s.input(1));
   if (is_float(base) && base == exponent) s.decline("there is no simpler op for it");
+  const auto known = is_integer(base) && is_integer(exponent) ? s.analysis().constant(s.input(1)) : std::nullopt;
+  if (known && known->size() == 1 && known->only_int() > 0) {
+    Value& power = whole_power(s, s.input(0), known->only_int());
+    // An exponent of shape [1,1] gives a matrix, whatever the base is.
+    const bool adds_axes = known->rank() > s.analysis().type(power).rank().value_or(0);
+    return {adds_axes ? s("Add", {power, s.constant(Tensor(base, known->shape()))}) : power};
+  }
   const DataType common = !is_float(base) || base == float64 || exponent == float64 ? float64 : float32;
   return {s.cast(s("Pow", {s.cast(s.input(0), common), s.cast(s.input(1), common)}), base)};
 }
@@ -103,7 +117,9 @@ Value& common_bits(Sketch& s, Value& a, Value& b, int first, int count) {
     return s("Mod", {s("Div", {word, weights}), s.scalar(int64, 2)});
   };
   Value& both = s("Mul", {s("Mul", {bits(a), bits(b)}), weights});
-  return s("Mul", {s("ReduceSum", {both}, {{"axes", Ints{-1}}, {"keepdims", 0}}), unit});
+  // On an empty tensor, onnxruntime reduces no axis that is counted from the end.
+  const int64_t last = s.analysis().type(both).rank().value_or(0) - 1;
+  return s("Mul", {s("ReduceSum", {both}, {{"axes", Ints{last}}, {"keepdims", 0}}), unit});
 }
 
 /// A sum counts the common bits twice, "or" once, and "xor" not at all.

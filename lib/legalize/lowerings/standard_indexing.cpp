@@ -79,7 +79,7 @@ Value& gather_at(Sketch& s, Value& x, const Operands& indices) {
   Operands shape{s.ints({-1})};
   if (std::ssize(indices) < s.rank(x))
     shape.emplace_back(slice_of(s, s("Shape", {x}), 0, std::ssize(indices), slice_end));
-  return s("Gather", {s("Reshape", {x, concatenated(s, shape, 0)}), flat});
+  return s("Gather", {reshaped_exactly(s, x, concatenated(s, shape, 0)), flat});
 }
 
 Operands gather_elements(Sketch& s) {
@@ -116,7 +116,7 @@ Operands scatter_nd(Sketch& s) {
   Value& updates = s("Flatten", {s.input(2)}, {{"axis", s.rank(s.input(1)) - 1}});
   Value& column = s("Reshape", {flat_position(s, x, indices), s.ints({-1, 1})});
   Value& y = s("ScatterElements", {rows, s("Expand", {column, s("Shape", {updates})}), updates}, s.attributes);
-  return {s("Reshape", {y, folded(s, s("Shape", {x}))})};
+  return {reshaped_like(s, y, x)};
 }
 
 Operands tensor_scatter(Sketch& s) {

@@ -59,7 +59,7 @@ Operands group_normalization(Sketch& s) {
     return s("Unsqueeze", {widened(s, s.input(input))}, {{"axes", Ints{1}}});
   };
   Value& y = s("Add", {s("Mul", {rows, column(1)}), column(2)});
-  return {s.cast(s("Reshape", {y, s("Shape", {x})}), s.element(s.input(0)))};
+  return {s.cast(reshaped_like(s, y, x), s.element(s.input(0)))};
 }
 
 /// The sum over each of a pool's windows, as a convolution with ones.

@@ -1,8 +1,10 @@
 // GridSample and Resize, as the elements that they read and their weights, and AffineGrid.
 
+#include <ranges>
+
 #include "exec/kernel_table.h"
 #include "ir/cast.h"
-#include "legalize/idioms.h"
+#include "legalize/shorthand.h"
 
 namespace onnxfix {
 namespace {
@@ -12,6 +14,8 @@ using enum DataType;
 struct Tap {
   Value* index;
   Value* weight;
+  /// Where the index lies within the image. Null if it always does.
+  Value* exists = nullptr;
 };
 
 class GridSampler {
@@ -38,14 +42,16 @@ class GridSampler {
     for (int64_t axis = 2; axis < rank; ++axis) {
       // The grid lists the last axis first.
       Value& column = s.constant(Tensor::scalar(rank - 1 - axis));
-      Value& coordinate = s("Gather", {s.cast(s.input(1), type_), column}, {{"axis", rank - 1}});
+      Value& coordinate = finite(s("Gather", {s.cast(s.input(1), type_), column}, {{"axis", rank - 1}}));
       if (taps.empty()) taps = {{&positions_along(s, coordinate, 0), nullptr}};
       taps = combined(taps, length_of(s, x, axis), coordinate);
     }
     Value* sum = nullptr;
     for (const Tap& tap : taps) {
-      Value& term =
-          s("Mul", {s("Gather", {table, tap.index}), s("Unsqueeze", {tap.weight}, {{"axes", Ints{rank - 1}}})});
+      Value* pixels = &s("Gather", {table, tap.index});
+      // A weight of 0 wouldn't do, since it keeps a NaN at the edge.
+      if (tap.exists) pixels = &s("Where", {unsqueezed(s, *tap.exists, {rank - 1}), pixels, number(0)});
+      Value& term = s("Mul", {pixels, unsqueezed(s, *tap.weight, {rank - 1})});
       sum = sum ? &s("Add", {sum, term}) : &term;
     }
     return s.cast(s("Transpose", {sum}, {{"perm", channels_first}}), s.element(x));
@@ -55,6 +61,11 @@ class GridSampler {
   Value& number(double value) { return s.scalar(type_, value); }
   Value& plus(Value& x, double value) { return s("Add", {x, number(value)}); }
   Value& times(Value& x, double value) { return s("Mul", {x, number(value)}); }
+
+  /// As in onnxruntime, a coordinate that is no number stands for the first edge.
+  Value& finite(Value& coordinate) {
+    return s("Where", {s("Less", {s("Abs", {coordinate}), number(HUGE_VAL)}), coordinate, number(-1)});
+  }
 
   /// Each of the taps so far with each of those along one more axis.
   std::vector<Tap> combined(const std::vector<Tap>& outer, Value& length, Value& coordinate) {
@@ -67,7 +78,8 @@ class GridSampler {
       for (const Tap& tap : outer) {
         Value* weight = inner.weight;
         if (tap.weight) weight = &s("Mul", {tap.weight, weight});
-        taps.emplace_back(&s("Add", {s("Mul", {tap.index, length}), inner.index}), weight);
+        Value* exists = tap.exists ? &s("And", {tap.exists, inner.exists}) : inner.exists;
+        taps.emplace_back(&s("Add", {s("Mul", {tap.index, length}), inner.index}), weight, exists);
       }
     }
     return taps;
@@ -91,14 +103,13 @@ class GridSampler {
   /// The tap with an index that exists, as an integer.
   Tap inside(Tap tap, Value& size, Value& last) {
     if (padding_ == "zeros") {
-      Value& exists = s("And", {s("Greater", {tap.index, number(-1)}), s("Less", {tap.index, size})});
-      tap.weight = &s("Mul", {tap.weight, s.cast(exists, type_)});
+      tap.exists = &s("And", {s("Greater", {tap.index, number(-1)}), s("Less", {tap.index, size})});
     } else if (padding_ == "reflection") {
       Value& period = s("Max", {times(aligns_corners_ ? last : size, 2), number(1)});
       Value& forth = s("Sub", {tap.index, s("Mul", {s("Floor", {s("Div", {tap.index, period})}), period})});
       tap.index = &s("Min", {forth, s("Sub", {plus(period, aligns_corners_ ? 0 : -1), forth})});
     }
-    return {&s.cast(s("Min", {s("Relu", {tap.index}), last}), int64), tap.weight};
+    return {&s.cast(s("Min", {s("Relu", {tap.index}), last}), int64), tap.weight, tap.exists};
   }
 
   Sketch& s;
@@ -150,6 +161,37 @@ Tensor resized_rows(Sketch& s, const Tensor& matrix, size_t position) {
   return find_kernel("Resize", 19)->kernel({s.original, attributes, inputs}).at(0).tensor();
 }
 
+/// Multiplies an axis of `x` by a matrix, without touching the elements whose weight is 0. A MatMul would turn a whole
+/// row into NaN for one NaN or infinity in it.
+Value& weighted_along(Sketch& s, Value& x, int64_t axis, const Tensor& matrix) {
+  const auto rows = matrix.values<float>() | std::views::chunk(matrix.dim(1));
+  int64_t width = 1;
+  for (const auto row : rows) width = std::max(width, std::ranges::ssize(row) - std::ranges::count(row, 0.0F));
+
+  Ints indices;
+  Floats weights;
+  for (const auto row : rows) {
+    const size_t first = indices.size();
+    for (const auto [index, weight] : std::views::enumerate(row)) {
+      if (weight == 0) continue;
+      indices.push_back(index);
+      weights.push_back(weight);
+    }
+    if (indices.size() == first) s.decline("an element of its result reads none of its input");
+    // A row with fewer taps than the others reads its last one again, and shares out the weight.
+    while (std::cmp_less(indices.size() - first, width)) {
+      weights.back() /= 2;
+      indices.push_back(indices.back());
+      weights.push_back(weights.back());
+    }
+  }
+  Shape shape{matrix.dim(0), width};
+  Value& taps = s("Gather", {x, s.constant(Tensor::of(shape, indices))}, {{"axis", axis}});
+  shape.resize(static_cast<size_t>(s.rank(x) - axis + 1), 1);
+  Value& terms = s("Mul", {taps, s.constant(cast(Tensor::of(shape, weights), s.element(x)))});
+  return s("ReduceSum", {terms}, {{"axes", Ints{axis + 1}}, {"keepdims", 0}});
+}
+
 /// With fixed sizes, resizing an axis is a Gather, or a product with the resized identity matrix.
 Operands resize(Sketch& s) {
   if (s.attributes.get<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize" ||
@@ -177,9 +219,7 @@ Operands resize(Sketch& s) {
     Tensor identity(float32, {length, length});
     for (int64_t i = 0; i < length; ++i) identity.mutable_values<float>()[i * length + i] = 1;
     const Tensor weights = resized_rows(s, identity, own);
-    if (weights == identity) continue;
-    Value& columns = s("Transpose", {s.constant(cast(weights, s.element(x)))}, {{"perm", Ints{1, 0}}});
-    y = &swap_axes(s, s("MatMul", {swap_axes(s, *y, axis, -1, rank), columns}), axis, -1, rank);
+    if (weights != identity) y = &weighted_along(s, *y, axis, weights);
   }
   return {y};
 }

@@ -78,13 +78,21 @@ void reshape_without_allowzero(Form& form, Sketch& s) {
     // An empty input of the right shape has the right dims to copy.
     form.set_input(0, s.constant(Tensor(s.element(form.input(0)), *to)));
   } else {
-    // A -1 works out to 0. Two of them fail, and so give no wrong shape.
-    form.set_input(1, s("Sub", {shape, s.cast(s("Equal", {shape, s.scalar(int64, 0)}), int64)}));
+    form.set_input(0, with_zeros_to_copy(s, form.input(0), shape));
   }
 }
 
-void split_up(Form& form, Sketch&) {
-  if (!form.optional_input(1)) form.set("num_outputs", static_cast<int64_t>(form.output_count));
+void split_up(Form& form, Sketch& s) {
+  if (form.optional_input(1)) return;
+  const auto parts = static_cast<int64_t>(form.output_count);
+  const auto axis = form.attributes.get<int64_t>("axis", 0);
+  if (s.analysis().type(form.input(0)).size(axis) > 0) {
+    form.set("num_outputs", parts);
+    return;
+  }
+  // onnxruntime refuses `num_outputs` for an axis of length 0.
+  Value& sizes = s("Div", {length_of(s, form.input(0), axis), s.ints(Ints(form.output_count, parts))});
+  form.set_input(1, folded(s, sizes));
 }
 
 /// With `num_outputs` the last part may be smaller. Without, the parts must be equal.

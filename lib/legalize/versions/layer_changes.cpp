@@ -38,7 +38,7 @@ void batch_normalization_by_channel(Form& form, Sketch& s) {
   Value& x = form.input(0);
   form.set_input(0, s("Flatten", {x}));
   for (size_t i = 1; i < form.inputs.size(); ++i) form.set_input(i, s("Reshape", {form.input(i), s.ints({-1})}));
-  form.then(0, [&s, &x](Value& y) -> Value& { return s("Reshape", {y, s("Shape", {x})}); });
+  form.then(0, [&s, &x](Value& y) -> Value& { return reshaped_like(s, y, x); });
 }
 
 /// More outputs than one meant training.

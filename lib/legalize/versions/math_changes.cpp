@@ -79,11 +79,7 @@ void softmax_up(Form& form, Sketch& s) {
   }
   form.set_input(0, s("Flatten", {x}, {{"axis", axis}}));
   form.set("axis", 1);
-  form.then(0, [&s, &x](Value& y) -> Value& {
-    Attributes literally;
-    if (s.opset() >= 14) literally.set({"allowzero", 1});
-    return s("Reshape", {y, s("Shape", {x})}, literally);
-  });
+  form.then(0, [&s, &x](Value& y) -> Value& { return reshaped_like(s, y, x); });
 }
 
 void softmax_down(Form& form, Sketch& s) {
