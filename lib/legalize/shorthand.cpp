@@ -18,7 +18,29 @@ Value& count_to(Sketch& s, Value& limit) { return s("Range", {s.like(limit, 0), 
 
 Value& unsqueezed(Sketch& s, Value& x, const Ints& axes) { return s("Unsqueeze", {x}, {{"axes", axes}}); }
 Value& transposed(Sketch& s, Value& x, const Ints& permutation) { return s("Transpose", {x}, {{"perm", permutation}}); }
-Value& reshaped(Sketch& s, Value& x, const Ints& shape) { return s("Reshape", {x, s.ints(shape)}); }
+Value& reshaped(Sketch& s, Value& x, const Ints& shape) {
+  const int64_t copied = std::ranges::find_if(shape, [](int64_t size) { return size != 0; }) - shape.begin();
+  const auto open = std::ranges::find(shape, -1);
+  if (copied == 0 || open == shape.end()) return s("Reshape", {x, s.ints(shape)});
+
+  // If a copied dim is 0, Reshape can't work out the -1. The input's other dims tell what it is.
+  const Ints before(shape.begin() + copied, open), after(open + 1, shape.end());
+  const int64_t given = element_count(before) * element_count(after);
+  Type rest = s.analysis().type(x);
+  if (rest.rank() >= copied) rest.dims->erase(rest.dims->begin(), rest.dims->begin() + copied);
+  if (const auto sizes = rest.static_shape(); sizes && given > 0 && element_count(*sizes) > 0) {
+    Ints settled = shape;
+    std::ranges::replace(settled, -1, element_count(*sizes) / given);
+    return s("Reshape", {x, s.ints(settled)});
+  }
+  Value& dims = s("Shape", {x});
+  Value& remaining = s("Div", {s("ReduceProd", {slice_of(s, dims, 0, copied, slice_end)}), s.ints({given})});
+  Operands parts{slice_of(s, dims, 0, 0, copied)};
+  if (!before.empty()) parts.emplace_back(s.ints(before));
+  parts.emplace_back(remaining);
+  if (!after.empty()) parts.emplace_back(s.ints(after));
+  return reshaped_exactly(s, x, concatenated(s, parts, 0));
+}
 
 Value& padded(Sketch& s, Value& x, const Ints& pads, double filler) {
   if (s.opset() >= 11) return s("Pad", {x, s.ints(pads), s.like(x, filler)});

@@ -20,6 +20,7 @@ Value& count_to(Sketch& s, Value& limit);
 
 Value& unsqueezed(Sketch& s, Value& x, const Ints& axes);
 Value& transposed(Sketch& s, Value& x, const Ints& permutation);
+/// Leading zeros copy the dims of `x`, and a -1 takes the rest, also if `x` is empty.
 Value& reshaped(Sketch& s, Value& x, const Ints& shape);
 
 /// Pads for all axes: the begins, then the ends.

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <numbers>
-#include <ranges>
+#include <random>
 
 #include "ir/cast.h"
 
@@ -111,11 +111,12 @@ std::span<const Hardship> hardships() {
   return all;
 }
 
-Tensor nudged(const Tensor& tensor) {
+Tensor nudged(const Tensor& tensor, int turn) {
   if (!is_float(tensor.type())) return tensor;
-  return with_doubles_changed(tensor, [step = 4 * epsilon(tensor.type())](Elements x) {
-    // An irregular pattern, so that it doesn't cancel along any axis.
-    for (const auto [i, element] : std::views::enumerate(x)) element *= (i * i / 3) % 2 == 0 ? 1 + step : 1 - step;
+  const double step = 4 * (turn + 1) * epsilon(tensor.type());
+  std::mt19937 random(static_cast<uint32_t>(turn));
+  return with_doubles_changed(tensor, [&](Elements x) {
+    for (double& element : x) element *= random() % 2 == 0 ? 1 + step : 1 - step;
   });
 }
 

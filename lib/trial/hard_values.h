@@ -31,7 +31,8 @@ struct Hardship {
 
 std::span<const Hardship> hardships();
 
-/// Floats moved by a few steps of their type, alternately up and down. Other tensors stay as they are.
-Tensor nudged(const Tensor& tensor);
+/// Floats moved up or down by a few steps of their type, and by more for a later `turn`. Other tensors stay as they
+/// are.
+Tensor nudged(const Tensor& tensor, int turn);
 
 }  // namespace onnxfix

@@ -51,11 +51,13 @@ Isolation::Isolation(const Lineage& lineage, Analysis& analysis, const std::dequ
 void Isolation::exercise(RegionCheck& check) {
   using enum DataType;
   // What is empty at every size has nothing more to show than its shape.
-  const bool is_always_empty = std::ranges::all_of(check.ends(), [&](const Value* end) {
-    return std::ranges::contains(analysis_.type(lineage_.in_edited(*end)).dims.value_or(Dims{}), Dim(0));
+  const bool is_always_empty = std::ranges::any_of(check.watched, [&](const Value* value) {
+    return std::ranges::contains(analysis_.type(lineage_.in_edited(*value)).dims.value_or(Dims{}), Dim(0));
   });
-  const auto plain_outcome =
-      is_always_empty ? RegionCheck::Outcome::agrees_on_nothing : RegionCheck::Outcome::agrees_trivially;
+  const auto is_plain = [&](RegionCheck::Outcome outcome) {
+    return outcome == RegionCheck::Outcome::agrees_trivially ||
+           (outcome == RegionCheck::Outcome::agrees_on_nothing && is_always_empty);
+  };
   for (const Reach reach : {Reach::through_shape_arithmetic, Reach::starts_only}) {
     const RegionInputs inputs = region_inputs(check, reach, lineage_, analysis_, traces_);
     const std::vector<Guess> guesses =
@@ -64,11 +66,11 @@ void Isolation::exercise(RegionCheck& check) {
     bool agreed_trivially = false;
     for (const RunTrace& trace : traces_) {
       const std::optional<RegionInputs> real = inputs.as_in(trace);
-      agreed_trivially |= real && attempt(check, *real, {}, {}) == plain_outcome;
+      agreed_trivially |= real && attempt(check, *real, {}, {}).transform(is_plain).value_or(false);
       if (check.exercised || check.mismatch) return;
     }
     for (const Guess& guess : guesses) {
-      agreed_trivially |= exercise_with(check, inputs, guess).contains(plain_outcome);
+      agreed_trivially |= std::ranges::any_of(exercise_with(check, inputs, guess), is_plain);
       if (check.exercised || check.mismatch) return;
     }
     // Whatever went in, both sides gave the same plain answer. That is their nature, and no accident.

@@ -1,5 +1,7 @@
 #include "verify/paired_run.h"
 
+#include <ranges>
+
 #include "ir/cast.h"
 #include "ir/walk.h"
 
@@ -45,11 +47,11 @@ PairedRun::PairedRun(const Subject& subject)
 }
 
 PairedRun::Outcome PairedRun::run(const TestInputs& inputs) {
-  return blaming_failure(run_result(inputs, comparisons_per_run), inputs);
+  return blaming_failure(run_result(inputs, [](const Region&) { return true; }), inputs);
 }
 
 PairedRun::Outcome PairedRun::run_without_comparing(const TestInputs& inputs) {
-  return blaming_failure(run_result(inputs, 0), inputs);
+  return blaming_failure(run_result(inputs, [](const Region&) { return false; }), inputs);
 }
 
 StageResult PairedRun::run_towards(const Region& region, const TestInputs& inputs) {
@@ -62,13 +64,17 @@ StageResult PairedRun::run_towards(const Region& region, const TestInputs& input
     const auto forced = conditions.find(&node);
     return forced == conditions.end() ? std::nullopt : std::optional(forced->second);
   };
-  const Outcome outcome = run_result(inputs, comparisons_per_run);
+  // A region around the If would run the original's If, which is not overruled.
+  const Outcome outcome = run_result(inputs, [&](const Region& one) { return region.graph->encloses(*one.graph); });
   result_.choose_branch = nullptr;
   return outcome.objection;
 }
 
-PairedRun::Outcome PairedRun::run_result(const TestInputs& inputs, int most_comparisons) {
-  std::ranges::fill(comparisons_left_, most_comparisons);
+PairedRun::Outcome PairedRun::run_result(const TestInputs& inputs,
+                                         const std::function<bool(const Region&)>& is_compared) {
+  for (auto [left, check] : std::views::zip(comparisons_left_, checks)) {
+    left = is_compared(check.region) ? comparisons_per_run : 0;
+  }
   traces.emplace_back();
   Outcome outcome;
   try {

@@ -54,7 +54,7 @@ class PairedRun {
   Objection objection_to_whole(std::string reason) const;
 
  private:
-  Outcome run_result(const TestInputs& inputs, int most_comparisons);
+  Outcome run_result(const TestInputs& inputs, const std::function<bool(const Region&)>& is_compared);
   Outcome blaming_failure(Outcome outcome, const TestInputs& inputs) const;
 
   const Subject& subject_;

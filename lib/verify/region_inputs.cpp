@@ -1,5 +1,6 @@
 #include "verify/region_inputs.h"
 
+#include <ranges>
 #include <unordered_set>
 
 #include "exec/kernel_table.h"
@@ -10,16 +11,20 @@ namespace {
 
 bool has_type_and_rank(const Type& type) { return type.is_complete() && type.dims; }
 
-/// Where the analysis knows too little, a run may have shown more. Its empty dims are left open.
+/// Where the analysis knows too little, the runs may have shown more. A dim that was empty or varied is left open.
 Type best_known_type(const Value& value, const Type& inferred, const std::deque<RunTrace>& traces) {
   if (has_type_and_rank(inferred)) return inferred;
+  std::optional<Type> common;
   for (const RunTrace& trace : traces) {
-    if (!trace.type(value)) continue;
-    Type seen = *trace.type(value);
-    if (seen.dims) std::ranges::replace(*seen.dims, Dim(0), Dim());
-    return seen;
+    const Type* seen = trace.type(value);
+    if (!seen) continue;
+    if (!common) common = *seen;
+    if (!seen->dims || seen->rank() != common->rank()) continue;
+    for (auto [dim, now] : std::views::zip(*common->dims, *seen->dims)) {
+      if (dim != now || now == Dim(0)) dim = Dim();
+    }
   }
-  return inferred;
+  return common.value_or(inferred);
 }
 
 }  // namespace

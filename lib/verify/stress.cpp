@@ -20,7 +20,9 @@ Datum excusing_non_finite(const Datum& got, const Datum& expected) {
   std::vector<double> elements = ours.doubles();
   const std::vector<double> wanted = expected.tensor().doubles();
   for (size_t i = 0; i < elements.size(); ++i) {
-    if (!std::isfinite(wanted[i])) elements[i] = wanted[i];
+    // Clip without a bound gives the largest float for an infinity.
+    const bool is_saturated = std::isinf(elements[i]) && std::abs(wanted[i]) == std::numeric_limits<float>::max();
+    if (!std::isfinite(wanted[i]) || is_saturated) elements[i] = wanted[i];
   }
   return cast(Tensor::of(ours.shape(), elements), ours.type());
 }
@@ -46,7 +48,11 @@ class RegionStress {
   void try_hard_values() {
     const std::vector<size_t> operands = data_starts();
     if (operands.empty() || !reads_only_its_starts()) return;
+    // Which results of a Fourier transform stay finite beside an infinity is an accident of the algorithm.
+    const bool mixes_all =
+        std::ranges::any_of(region_.old_nodes, [](const Node* node) { return node->is_any_of({"DFT", "STFT"}); });
     for (const Hardship& hardship : hardships()) {
+      if (hardship.is_not_finite && mixes_all) continue;
       // A NaN in one operand must not be hidden by a NaN in another. Other hardships come in all operands at once too.
       for (const size_t operand : operands) attempt_hardened({&operand, 1}, hardship);
       if (operands.size() > 1 && !hardship.is_not_finite) attempt_hardened(operands, hardship);
@@ -72,8 +78,8 @@ class RegionStress {
     std::vector<size_t> positions;
     for (size_t i = 0; i < region_.starts.size(); ++i) {
       const auto steers = [&](const Use& use) {
-        const Role role = role_of(use);
-        return role != Role::data && std::ranges::contains(region_.old_nodes, use.node);
+        const bool is_scale = has_trait(*use.node, Trait::quantized) && use.index > 0;
+        return (role_of(use) != Role::data || is_scale) && std::ranges::contains(region_.old_nodes, use.node);
       };
       const ValuePair& start = region_.starts[i];
       const bool is_free = fit_.data[i].is_tensor() && isolation_.varies_freely(*start.result);
@@ -129,15 +135,16 @@ class RegionStress {
     for (auto [end, wanted] : std::views::zip(ends, expected)) {
       end = hardship.is_not_finite && holds_integers(wanted) ? wanted : excusing_non_finite(end, wanted);
     }
-    if (hardship.is_ill_conditioned) {
-      // What the original makes of the least change in its inputs, no other formula need do better.
+    // What the original makes of a small change in its inputs, no other formula need do better.
+    const int nudges = hardship.is_ill_conditioned ? 4 : 0;
+    for (int nudge = 0; nudge < nudges && check_.compare_ends(ends, expected, tolerance).mismatch; ++nudge) {
       std::vector<Datum> near;
-      for (const Datum& start : starts) near.push_back(start.is_tensor() ? nudged(start.tensor()) : start);
+      for (const Datum& start : starts) near.push_back(start.is_tensor() ? nudged(start.tensor(), nudge) : start);
       const auto moved = check_.run_original(near, arguments);
       if (!moved) return std::nullopt;
       for (auto [end, wanted, other] : std::views::zip(ends, expected, *moved)) {
         const Comparison shift = compare(other, wanted, {});
-        tolerance.absolute += 8 * shift.max_abs_diff;
+        tolerance.absolute = std::max(tolerance.absolute, 8 * shift.max_abs_diff);
         if (shift.mismatch && !(wanted.is_tensor() && is_float(wanted.tensor().type()))) end = wanted;
       }
     }

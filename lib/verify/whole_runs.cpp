@@ -53,7 +53,7 @@ class MadeUpRuns {
 
   /// False if inputs of other sizes are worth a try.
   bool attempt(TestInputs inputs) {
-    if (objection || is_hopeless_) return true;
+    if (objection || is_hopeless_ || has_seen_enough()) return true;
     fit_to_both_models(inputs.feed, subject_.lineage);
     const PairedRun::Outcome outcome = paired_.run(inputs);
     objection = outcome.objection;
@@ -75,10 +75,13 @@ class MadeUpRuns {
   /// A handful of numbers can agree by luck, say by all being positive.
   bool wants_another_seed() const {
     constexpr int64_t enough_elements = 256;
-    return !objection && elements_fed_ > 0 && elements_fed_ < enough_elements;
+    return !objection && !has_seen_enough() && elements_fed_ > 0 && elements_fed_ < enough_elements;
   }
 
  private:
+  /// With nothing to compare, it is enough to see the model run once.
+  bool has_seen_enough() const { return paired_.checks.empty() && paired_.working_sizing; }
+
   const Subject& subject_;
   PairedRun& paired_;
   Verification& record_;
@@ -134,14 +137,11 @@ TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const Fr
 StageResult run_made_up_inputs(const Subject& subject, PairedRun& paired, FreedAxes& freed, Verification& record) {
   MadeUpRuns runs(subject, paired, record);
   InputOptions options = freed.options_at_old_sizes();
-  // With nothing to compare, it is enough to see the model run once.
-  const bool compares = !paired.checks.empty();
-  const uint64_t last_seed = options.seed + (compares ? seeds_for(subject.lineage.result) : 1);
+  const uint64_t last_seed = options.seed + seeds_for(subject.lineage.result);
   const Graph& graph = subject.lineage.edited.graph();
   try {
     do {
-      try_test_inputs(graph, freed.analysis_at_old_sizes(), options, compares ? 2 : 1,
-                      std::bind_front(&MadeUpRuns::attempt, &runs));
+      try_test_inputs(graph, freed.analysis_at_old_sizes(), options, 2, std::bind_front(&MadeUpRuns::attempt, &runs));
     } while (runs.wants_another_seed() && ++options.seed != last_seed);
   } catch (const UsageError&) {
     throw;

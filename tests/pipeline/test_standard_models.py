@@ -29,6 +29,7 @@ def test_none_fails():
         "--opset=26",
         "--target=portable",
         "--target=onnxruntime@1.11",
+        "--without=uint8",
         "--without=int64,uint8",
     ],
 )
@@ -36,6 +37,9 @@ def test_a_conversion_ends_in_a_valid_model_or_names_what_blocks_it(options):
     for name, result in results(options).items():
         assert not result.get("error"), name
         assert "invalid-model" not in [finding["rule"] for finding in result["findings"]], name
+        # Narrowing is refused by what a run shows. For other conversions, a wrong result that was stopped is a bug.
+        if "int64" not in options:
+            assert result.get("verification", {}).get("verdict") != "differs", (name, result["verification"]["reason"])
 
 
 def test_inputs_that_are_shapes_or_axes_get_values_that_work():

@@ -92,7 +92,9 @@ FLOAT_STEPS = [
 ]
 
 INTEGER_STEPS = [
-    *plain("Sign Abs Neg"),
+    *plain("Abs Neg"),
+    # onnxruntime's Sign on int64 is itself wrong past 2³¹.
+    Step("$u = Cast<to = 6>($x)\n$v = Sign($u)\n$y = Cast<to = 7>($v)"),
     *plain("BitwiseNot", 18),
     *[Step(scalar("m", 1365, "int64") + f"$y = Bitwise{op}($x, $m)", 18) for op in ("And", "Or", "Xor")],
     Step(scalar("m", -7, "int64") + "$y = Mod($x, $m)"),

@@ -3,19 +3,25 @@
 CONVERSION_COUNT and CONVERSION_SEED choose a longer run.
 """
 
+import faulthandler
+import multiprocessing
 import os
 import random
+import re
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 import onnx
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
-from program import call, in_parallel, session
+from program import call, session
 from random_models import random_model
 
 COUNT = int(os.environ.get("CONVERSION_COUNT", "300"))
 FIRST_SEED = int(os.environ.get("CONVERSION_SEED", "0"))
 RUNTIME_ERRORS = (runtime.Fail, runtime.InvalidArgument, runtime.InvalidGraph, runtime.RuntimeException)
+CRASH = "onnxruntime crashes"
 LARGE_INTEGERS = [2**24 + 1, 2**31 + 5, 2**53 + 1, -(2**31) - 7, 2**63 - 1, -(2**63) + 1, 127, 255, -128]
 
 
@@ -45,7 +51,7 @@ REMOVABLE_OPS = {
 }
 
 
-def feeds(seed):
+def feeds(seed, offset):
     """Named inputs: ordinary ones at several sizes, then hard ones."""
     rng = np.random.default_rng(seed)
 
@@ -66,7 +72,7 @@ def feeds(seed):
     yield "an infinity", with_x(lambda _: np.inf, (1, 2, 0))
     yield "a masked row", with_x(lambda _: -np.inf, (0, slice(None), 0))
     yield "±1000", with_x(lambda x: x * 400)
-    yield "an offset", with_x(lambda x: x + 8000)
+    yield "an offset", with_x(lambda x: x + offset)
     yield "zeros", with_x(lambda _: 0)
     yield "large integers", feed() | {"k": rng.choice(LARGE_INTEGERS, (2, 4, 3))}
 
@@ -108,6 +114,28 @@ def difference(original, converted, inputs):
     return None
 
 
+def in_child(function):
+    """What the function returns, or CRASH. onnxruntime crashes on some empty tensors."""
+    receiver, sender = multiprocessing.Pipe()
+    if (child := os.fork()) == 0:
+        faulthandler.disable()
+        try:
+            sender.send(function())
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
+    return receiver.recv() if receiver.poll() else CRASH
+
+
+def fault_on(inputs, original, converted):
+    if inputs["x"].size > 0:
+        return difference(original, converted, inputs)
+    fault = in_child(lambda: difference(original, converted, inputs))
+    if fault == CRASH and in_child(lambda: bool(outputs_or_error(original, inputs))) == CRASH:
+        return None
+    return fault
+
+
 def judge(seed, folder):
     """Gives "right", "refused", or "skipped" if onnxruntime can't load the original, and else what went wrong."""
     rng = random.Random(seed)
@@ -121,7 +149,7 @@ def judge(seed, folder):
     onnx.save(model, source)
     done = call(source, result, *options)
     if done.returncode == 1:
-        print(f"seed {seed} with {options} is refused:\n{done.stdout}")
+        print(f"seed {seed} with {options} is refused:\n{done.stdout}", flush=True)
         return "refused"
     if done.returncode != 0:
         return f"seed {seed} with {options}: {done.stderr}"
@@ -129,8 +157,10 @@ def judge(seed, folder):
         converted = session(result)
     except (*RUNTIME_ERRORS, runtime.NotImplemented) as error:
         return f"seed {seed} with {options} doesn't load: {error}"
-    for name, inputs in feeds(seed):
-        if fault := difference(original, converted, inputs):
+    # onnxruntime's own kernels for these take the variance as E[x²] - E[x]², so an offset leaves nothing to judge by.
+    cancels = re.search("(Layer|Group|MeanVariance)Normalization", str(model))
+    for name, inputs in feeds(seed, offset=10 if cancels else 8000):
+        if fault := fault_on(inputs, original, converted):
             return f"seed {seed} with {options} on {name}: {fault}"
     source.unlink()
     result.unlink()
@@ -138,7 +168,8 @@ def judge(seed, folder):
 
 
 def test_no_result_is_wrong_and_few_are_refused(tmp_path):
-    outcomes = Counter(in_parallel(lambda seed: judge(seed, tmp_path), range(FIRST_SEED, FIRST_SEED + COUNT)))
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        outcomes = Counter(pool.map(partial(judge, folder=tmp_path), range(FIRST_SEED, FIRST_SEED + COUNT)))
     right, refused, skipped = (outcomes.pop(name, 0) for name in ("right", "refused", "skipped"))
     print(f"{right} right, {refused} refused, {skipped} skipped, {len(outcomes)} wrong", *outcomes, sep="\n")
     assert not outcomes

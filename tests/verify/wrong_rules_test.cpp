@@ -196,6 +196,81 @@ TEST_CASE("a name that binds to another value once it is written is caught") {
                 });
 }
 
+TEST_CASE("an edit that is wrong only on hard values is caught") {
+  const auto replace_by = [](const std::function<Value&(Emitter&, Value&)>& draw) -> Edit {
+    return [draw](Node& node, Rewriter& rewriter) {
+      Emitter emit = rewriter.before(node);
+      rewriter.replace(node, {draw(emit, *node.input(0))});
+    };
+  };
+  const auto one_node = [](std::string_view from, std::string_view to, std::string_view node) {
+    return model_text(fmt::format("g ({}[n,4] x) => ({}[n,4] y) {{ y = {} }}", from, to, node));
+  };
+  SECTION("an overflow") {
+    expect_caught(one_node("float", "float", "Softplus(x)"), "y", replace_by([](Emitter& s, Value& x) -> Value& {
+                    return s("Log", {s("Add", {s("Exp", {x}), s.like(x, 1)})});
+                  }));
+  }
+  SECTION("a NaN that compares the other way") {
+    expect_caught(one_node("float", "bool", "GreaterOrEqual(x, x)"), "y",
+                  replace_by([](Emitter& s, Value& x) -> Value& { return s("Not", {s("Less", {x, x})}); }));
+  }
+  SECTION("a division by zero") {
+    expect_caught(one_node("float", "float", "Sign(x)"), "y",
+                  replace_by([](Emitter& s, Value& x) -> Value& { return s("Div", {x, s("Abs", {x})}); }));
+  }
+  SECTION("integers that go through a double") {
+    expect_caught(one_node("int64", "int64", "Neg(x)"), "y", replace_by([](Emitter& s, Value& x) -> Value& {
+                    return s.cast(s("Neg", {s.cast(x, DataType::float64)}), DataType::int64);
+                  }));
+  }
+}
+
+TEST_CASE("an edit that is wrong only for a dim of 0 or 1 is caught") {
+  const std::string text = model_text("g (float[2,3,n] x) => (float[2,3,n] y) { y = Relu(x) }");
+  expect_caught(text, "y", [](Node& relu, Rewriter& rewriter) {
+    Emitter emit = rewriter.before(relu);
+    Value& rows = emit("Relu", {emit("Flatten", {relu.input(0)})});
+    rewriter.replace(relu, {emit("Reshape", {rows, emit("Shape", {relu.input(0)})})});
+  });
+  expect_caught(text, "y", [](Node& relu, Rewriter& rewriter) {
+    relu.set_input(0, &rewriter.before(relu)("Squeeze", {relu.input(0)}));
+  });
+}
+
+TEST_CASE("a wrong conversion of types is caught") {
+  // In uint8, 200 + 200 is 144. Narrowing the wide sum before comparing would hide that it is now 400.
+  const Scratch scratch;
+  const Rule rule{.name = "wrong-rule", .meaning = Meaning::converted, .on_node = [](Node& node, Rewriter& rewriter) {
+                    const Attribute* to = node.attributes().find("to");
+                    if (!to || value_as<int64_t>(to->value) != 2) return;
+                    rewriter.report(node, "widened").fix([&] { node.set_attribute({"to", int64_t{6}}); });
+                  }};
+  const std::string text = model_text(
+      "g (int64[n] x) => (int64[n] y) { small = Cast<to = 2>(x) sum = Add(small, small) y = Cast<to = 7>(sum) }", 14);
+  const Result result = repair({.input = scratch.write("in.onnxtxt", text)}, std::vector{&rule});
+  REQUIRE(result.verification);
+  CHECK(format_as(result.verification->verdict) == "differs");
+}
+
+TEST_CASE("a supplied meaning that can't run is not written") {
+  const Scratch scratch;
+  const Rule rule{.name = "wrong-rule", .meaning = Meaning::supplied, .on_node = [](Node& node, Rewriter& rewriter) {
+                    if (!node.is("Take")) return;
+                    rewriter.report(node, "a guess").fix([&] { node.set_op("GatherElements"); });
+                  }};
+  const std::string text = model_text("g (float[3] x) => (float[1] y) <int64[1] i = {7}> { y = Take(x, i) }");
+  const Job job{.input = scratch.write("in.onnxtxt", text), .output = scratch.path("out.onnx")};
+  CHECK(repair(job, std::vector{&rule}).status == Status::failed);
+  CHECK(scratch.file_count() == 1);
+}
+
+TEST_CASE("a false shape that an edit declares is caught") {
+  const std::string text = model_text(R"(
+    g (float[9] x) => (int64[1,k] y) <int64[1,k] found> { found = NonZero(x) y = Neg(found) })");
+  expect_caught(text, "found", [](Node& node, Rewriter&) { node.output()->annotation->type.dims = Dims{1, 2}; });
+}
+
 TEST_CASE("a right edit passes, even where the whole model shows nothing") {
   const Scratch scratch;
   const Result result = repair_with(scratch, model_text(after_nms), "y", [](Node& node, Rewriter& rewriter) {

@@ -36,6 +36,7 @@ Outputs attention(const Call& call) {
   const Tensor queries = heads_of(call, 0, "q_num_heads");
   const Tensor keys = after_past(call.optional(4), heads_of(call, 1, "kv_num_heads"));
   const Tensor values = after_past(call.optional(5), heads_of(call, 2, "kv_num_heads"));
+  require(queries.size() > 0 && keys.size() > 0, "it takes at least one query and one key");
 
   Scoring scoring{call.attributes.optional<float>("scale"), call.attributes.get<float>("softcap", 0)};
   if (call.has(3)) scoring.biases.push_back(bias_of_mask(call[3], keys.dim(2)));

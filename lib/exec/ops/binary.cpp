@@ -4,6 +4,7 @@
 
 #include "base/budget.h"
 #include "exec/arithmetic.h"
+#include "exec/layout.h"
 #include "exec/operands.h"
 #include "exec/scalar.h"
 #include "ir/cast.h"
@@ -57,13 +58,13 @@ Outputs mod(const Call& call) {
   });
 }
 
-int64_t integer_power(int64_t base, int64_t exponent) {
-  if (exponent < 0) return scalar::divide(int64_t{1}, base) * (exponent % 2 == 0 ? base : 1);
-  int64_t result = 1;
-  for (; exponent > 0; exponent /= 2, base = scalar::multiply(base, base)) {
-    if (exponent % 2 == 1) result = scalar::multiply(result, base);
-  }
-  return result;
+/// As in onnxruntime, squares and cubes are exact, and other powers go through a double.
+Tensor integer_power(const Tensor& base, const Tensor& exponent, const Tensor& through_double) {
+  const Tensor square = multiply(base, base);
+  const auto is = [&](int64_t number) {
+    return map_elements<int64_t>(cast(exponent, DataType::int64), [=](int64_t one) { return one == number; });
+  };
+  return choose(is(2), square, choose(is(3), multiply(square, base), through_double));
 }
 
 template <class T>
@@ -84,7 +85,7 @@ Outputs power(const Call& call) {
     require(is_float(type) || is_integer(type), "it takes numbers, not {}", type);
   }
   if (is_integer(base.type()) && is_integer(exponent.type())) {
-    return cast(map_elements<int64_t, int64_t>(cast(base, int64), cast(exponent, int64), integer_power), base.type());
+    return integer_power(base, exponent, cast(float_power<double>(cast(base, float64), exponent), base.type()));
   }
   if (is_float(base.type()) && base.type() != float64 && exponent.type() != float64) {
     return cast(float_power<float>(cast(base, float32), exponent), base.type());

@@ -1,16 +1,27 @@
 // Basic ops, for runtimes that lack them or lack them for some type.
 
+#include <numbers>
+
 #include "legalize/shorthand.h"
 
 namespace onnxfix {
 namespace {
 
-/// sin(2x) / 2 sin(x). Unlike sin(x + π/2) it keeps the phase of a large angle, and unlike 1 - 2 sin²(x/2) all its
-/// digits near π/2, where Tan divides by it.
+/// π/2 as a sum. The first two parts have so few digits that a whole multiple of them is exact.
+std::array<double, 3> parts_of_right_angle(DataType type) {
+  if (type == DataType::float64) return {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
+  return {0x1.92p0, 0x1.fb4p-12, 0x1.4442d2p-24};
+}
+
+/// The sine of the distance to the nearest zero, which is an odd multiple of π/2. Unlike sin(x + π/2) or
+/// 1 - 2 sin²(x/2), that keeps all its digits near the zero, where Tan divides by it.
 Value& cosine(Sketch& s, Value& x) {
-  // This keeps the angle off 0, and changes none whose cosine isn't 1.
-  Value& angle = s("Add", {s("Abs", {x}), s.like(x, 1e-30)});
-  return s("Div", {s("Sin", {times(s, angle, 2)}), times(s, s("Sin", {angle}), 2)});
+  Value& half_turns = s("Round", {s("Sub", {times(s, x, std::numbers::inv_pi), s.like(x, 0.5)})});
+  Value& multiple = s("Add", {times(s, half_turns, 2), s.like(x, 1)});
+  Value* distance = &s("Neg", {x});
+  for (const double part : parts_of_right_angle(s.element(x))) distance = &plus(s, times(s, multiple, part), distance);
+  Value& sign = s("Sin", {times(s, multiple, std::numbers::pi / 2)});
+  return s("Mul", {s("Sin", {distance}), sign});
 }
 
 Operands cos(Sketch& s) { return {narrowed_like(s, cosine(s, widened(s, s.input(0))), s.input(0))}; }

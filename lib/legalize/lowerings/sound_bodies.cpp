@@ -1,5 +1,5 @@
-// Ops whose function body in the standard is right on paper only: it overflows, cancels or divides by zero where
-// runtimes give a number.
+// Ops whose function body in the standard can't be trusted: it overflows, cancels or divides by zero where runtimes
+// give a number, or is plainly wrong.
 
 #include "legalize/shorthand.h"
 #include "legalize/standard_body.h"
@@ -80,6 +80,15 @@ Operands dynamic_quantize_linear(Sketch& s) {
   return {s("QuantizeLinear", {x, scale, zero_point}), scale, zero_point};
 }
 
+/// The body compares the wrong way round, and so gives a 1 with the probability of a 0.
+Operands bernoulli(Sketch& s) {
+  Value& chances = s.cast(s.input(0), float32);
+  Attributes seed = s.attributes;
+  seed.erase("dtype");
+  const auto type = s.attributes.get<int64_t>("dtype", std::to_underlying(s.element(s.input(0))));
+  return {s.cast(s("Less", {s("RandomUniformLike", {chances}, seed), chances}), static_cast<DataType>(type))};
+}
+
 /// The body hides a key with minus infinity, so a query that sees none gives NaN. onnxruntime takes the lowest number.
 Operands masked_attention(Sketch& s) {
   std::vector<Value*> inputs = s.inputs();
@@ -95,6 +104,7 @@ Operands masked_attention(Sketch& s) {
 Lowerings sound_bodies_lowerings() {
   return {
       {"Attention", masked_attention},
+      {"Bernoulli", bernoulli},
       {"DynamicQuantizeLinear", dynamic_quantize_linear},
       {"MeanVarianceNormalization", mean_variance_normalization},
       {"ReduceLogSumExp", reduce_log_sum_exp},

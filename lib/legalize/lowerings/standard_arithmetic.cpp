@@ -62,25 +62,26 @@ Operands clip(Sketch& s) {
   return {x};
 }
 
-/// By squaring, so that x^5 is x * (x²)². It is exact, where a double would drop the digits above 2^53.
-Value& whole_power(Sketch& s, Value& x, int64_t exponent) {
-  if (exponent == 1) return x;
-  Value& even = whole_power(s, s("Mul", {x, x}), exponent / 2);
-  return exponent % 2 == 0 ? even : s("Mul", {even, x});
+Value& power_in_floats(Sketch& s) {
+  const DataType base = s.element(s.input(0)), exponent = s.element(s.input(1));
+  const DataType common = !is_float(base) || base == float64 || exponent == float64 ? float64 : float32;
+  return s.cast(s("Pow", {s.cast(s.input(0), common), s.cast(s.input(1), common)}), base);
 }
 
+/// onnxruntime multiplies out the squares and cubes of integers, where a double would drop the digits above 2^53.
 Operands pow_in_one_type(Sketch& s) {
-  const DataType base = s.element(s.input(0)), exponent = s.element(s.input(1));
-  if (is_float(base) && base == exponent) s.decline("there is no simpler op for it");
-  const auto known = is_integer(base) && is_integer(exponent) ? s.analysis().constant(s.input(1)) : std::nullopt;
-  if (known && known->size() == 1 && known->only_int() > 0) {
-    Value& power = whole_power(s, s.input(0), known->only_int());
-    // An exponent of shape [1,1] gives a matrix, whatever the base is.
-    const bool adds_axes = known->rank() > s.analysis().type(power).rank().value_or(0);
-    return {adds_axes ? s("Add", {power, s.constant(Tensor(base, known->shape()))}) : power};
+  Value &x = s.input(0), &exponent = s.input(1);
+  if (is_float(s.element(x)) && s.element(x) == s.element(exponent)) s.decline("there is no simpler op for it");
+  if (!is_integer(s.element(x)) || !is_integer(s.element(exponent))) return {power_in_floats(s)};
+
+  Value& square = s("Mul", {x, x});
+  Value& cube = s("Mul", {square, x});
+  const auto known = s.analysis().constant(exponent);
+  if (known && known->size() == 1 && known->rank() <= s.analysis().type(x).rank().value_or(0)) {
+    return {known->only_int() == 2 ? square : known->only_int() == 3 ? cube : power_in_floats(s)};
   }
-  const DataType common = !is_float(base) || base == float64 || exponent == float64 ? float64 : float32;
-  return {s.cast(s("Pow", {s.cast(s.input(0), common), s.cast(s.input(1), common)}), base)};
+  const auto is = [&](double number) { return &s("Equal", {s.cast(exponent, int64), s.scalar(int64, number)}); };
+  return {s("Where", {is(2), square, s("Where", {is(3), cube, power_in_floats(s)})})};
 }
 
 /// A half goes to the even neighbour.
@@ -116,10 +117,15 @@ Value& common_bits(Sketch& s, Value& a, Value& b, int first, int count) {
     Value& word = s("Unsqueeze", {s("Mod", {shifted, s.scalar(int64, std::exp2(count))})}, {{"axes", Ints{-1}}});
     return s("Mod", {s("Div", {word, weights}), s.scalar(int64, 2)});
   };
-  Value& both = s("Mul", {s("Mul", {bits(a), bits(b)}), weights});
-  // On an empty tensor, onnxruntime reduces no axis that is counted from the end.
-  const int64_t last = s.analysis().type(both).rank().value_or(0) - 1;
-  return s("Mul", {s("ReduceSum", {both}, {{"axes", Ints{last}}, {"keepdims", 0}}), unit});
+  Value& both = s("Mul", {bits(a), bits(b)});
+  const auto a_rank = s.analysis().type(a).rank(), b_rank = s.analysis().type(b).rank();
+  // On an empty tensor, onnxruntime's ReduceSum ignores an axis that is counted from the end.
+  if (!a_rank || !b_rank) {
+    Value& column = s("MatMul", {both, s.constant(Tensor::of({count, 1}, powers))});
+    return s("Mul", {s("Squeeze", {column}, {{"axes", Ints{-1}}}), unit});
+  }
+  const Ints last{std::max(*a_rank, *b_rank)};
+  return s("Mul", {s("ReduceSum", {s("Mul", {both, weights})}, {{"axes", last}, {"keepdims", 0}}), unit});
 }
 
 /// A sum counts the common bits twice, "or" once, and "xor" not at all.

@@ -51,10 +51,10 @@ Operands group_normalization(Sketch& s) {
   const auto filled = [&](float number) -> Value& {
     return s.constant(cast(Tensor::list(Floats(groups, number)), s.element(x)));
   };
-  Value& normal = s("InstanceNormalization", {s("Reshape", {x, s.ints({0, groups, -1})}), filled(1), filled(0)},
+  Value& normal = s("InstanceNormalization", {reshaped(s, x, {0, groups, -1}), filled(1), filled(0)},
                     {{"epsilon", s.attributes.get<float>("epsilon", 1e-5F)}});
   // The parameters are per group before opset 21, and per channel from then on.
-  Value& rows = s("Reshape", {normal, s.ints({0, s.size(s.input(1), 0), -1})});
+  Value& rows = reshaped(s, normal, {0, s.size(s.input(1), 0), -1});
   const auto column = [&](size_t input) -> Value& {
     return s("Unsqueeze", {widened(s, s.input(input))}, {{"axes", Ints{1}}});
   };
