@@ -39,7 +39,7 @@ void require_nothing_before(const CLI::App& command, const CLI::App& main) {
 }
 
 int run_command_line(int argc, char** argv) {
-  CLI::App app("Repairs an ONNX model, converts it, and proves that it computes the same.", "onnxfix");
+  CLI::App app("Repairs an ONNX model, converts it, and checks that it computes the same.", "onnxfix");
   app.formatter(std::make_shared<HelpWithExamples>());
   app.set_version_flag("--version", "onnxfix " ONNXFIX_VERSION);
   app.require_subcommand(0, 1);

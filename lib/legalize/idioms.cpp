@@ -80,9 +80,11 @@ Value& reshaped_like(Sketch& s, Value& x, Value& example) {
   const std::optional<Dims> dims = s.analysis().type(example).dims;
   Ints sizes;
   for (const Dim& dim : dims.value_or(Dims{})) sizes.push_back(dim.size.value_or(-1));
+  if (!dims || std::ranges::count(sizes, -1) > 1 || std::ranges::contains(sizes, 0)) {
+    return reshaped_exactly(s, x, s("Shape", {example}));
+  }
   // A single -1 works out to 0 too.
-  const bool is_plain = dims && std::ranges::count(sizes, -1) <= 1 && !std::ranges::contains(sizes, 0);
-  return is_plain ? s("Reshape", {x, s.ints(sizes)}) : reshaped_exactly(s, x, s("Shape", {example}));
+  return s("Reshape", {x, std::ranges::contains(sizes, -1) ? s.ints(sizes) : s("Shape", {example})});
 }
 
 Value& spread(Sketch& s, Value& given, const Ints& axes, Value& defaults, int64_t rank, int64_t halves) {

@@ -27,6 +27,9 @@ Datum excusing_non_finite(const Datum& got, const Datum& expected) {
   return cast(Tensor::of(ours.shape(), elements), ours.type());
 }
 
+/// Where a NaN ranks among numbers, and which results of a Fourier transform it reaches, is up to each runtime.
+bool leaves_nan_open(const Node* node) { return node->is_any_of({"TopK", "Unique", "DFT", "STFT"}); }
+
 bool holds_integers(const Datum& datum) { return datum.is_tensor() && is_integer(datum.tensor().type()); }
 
 /// The attempts on one region. Each leaves a difference in the RegionCheck.
@@ -48,11 +51,9 @@ class RegionStress {
   void try_hard_values() {
     const std::vector<size_t> operands = data_starts();
     if (operands.empty() || !reads_only_its_starts()) return;
-    // Which results of a Fourier transform stay finite beside an infinity is an accident of the algorithm.
-    const bool mixes_all =
-        std::ranges::any_of(region_.old_nodes, [](const Node* node) { return node->is_any_of({"DFT", "STFT"}); });
+    const bool defines_nan = std::ranges::none_of(region_.old_nodes, leaves_nan_open);
     for (const Hardship& hardship : hardships()) {
-      if (hardship.is_not_finite && mixes_all) continue;
+      if (hardship.is_not_finite && !defines_nan) continue;
       // A NaN in one operand must not be hidden by a NaN in another. Other hardships come in all operands at once too.
       for (const size_t operand : operands) attempt_hardened({&operand, 1}, hardship);
       if (operands.size() > 1 && !hardship.is_not_finite) attempt_hardened(operands, hardship);

@@ -57,7 +57,8 @@ Judgement run_stages(const Subject& subject, PairedRun& paired, Verification& re
   const bool has_run = judgement.matches_test_data || (paired.checks.empty() && !record.runs.empty());
   const bool has_enough = has_run && std::ranges::all_of(paired.checks, &RegionCheck::exercised);
   if (!judgement.differs() && !has_enough) judgement.add(run_made_up_inputs(subject, paired, freed, record));
-  if (!judgement.differs()) judgement.add(check_declared_types(subject, paired.traces, record));
+  // With freed axes, those runs were at the old sizes, which the result may no longer declare.
+  if (!judgement.differs() && freed.empty()) judgement.add(check_declared_types(subject, paired.traces, record));
   if (!judgement.differs()) judgement.add(run_large_ids(subject, paired, freed));
   if (!judgement.differs()) judgement.add(run_untaken_branches(subject, paired, freed));
 

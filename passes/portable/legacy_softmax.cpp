@@ -13,7 +13,8 @@ void spell_out_flattening(Node& node, Rewriter& rewriter) {
   const auto lowered = redraw(node, rewriter.analysis, [&](Sketch& s) {
     Value& rows = s("Flatten", {s.input(0)}, {{"axis", s.opset() < 11 ? s.axis(s.input(0), axis) : axis}});
     Value& y = s(node.op(), {rows}, {{"axis", int64_t{1}}});
-    return Operands{reshaped_like(s, y, s.input(0))};
+    const auto shape = s.analysis().type(s.input(0)).static_shape();
+    return Operands{shape ? reshaped_exactly(s, y, s.ints(*shape)) : reshaped_like(s, y, s.input(0))};
   });
   if (!lowered) return;
   rewriter.report(node, "at opset {} it works on all axes from {} on", *node.opset(), axis).fix([&] {

@@ -79,7 +79,8 @@ TEST_CASE("Concat skips only what adds nothing", "[tensor ops]") {
   CHECK(on_matrix(13, "", R"(y = Concat<axis=1>(x, ""))") == unchanged);
   CHECK(on_matrix(13, "int64[2,0] e = {}", "y = Concat<axis=1>(e, x)") == unchanged);
   CHECK(on_matrix(13, "int64[0] e = {}", "y = Concat<axis=1>(e, x)") == unchanged);
-  CHECK_THROWS_AS(on_matrix(13, "float[5,0] e = {}", "y = Concat<axis=1>(x, e)"), Invalid);
+  CHECK(on_matrix(13, "float[5,0] e = {}", "y = Concat<axis=1>(x, e)") ==
+        on_matrix(13, "float[0] e = {}", "y = Identity(x)"));
   CHECK_THROWS_AS(on_matrix(13, "float[0,3] e = {}", "y = Concat<axis=1>(x, e)"), Invalid);
 }
 
@@ -111,7 +112,7 @@ TEST_CASE("integers wrap and stay exact", "[tensor ops]") {
   CHECK(run(14, extremes, "y = Div(least, minus)") == "int32[] -2147483648");
   CHECK(run(14, extremes, "y = Mod(least, minus)") == "int32[] 0");
   CHECK(run(14, extremes, "y = Add(least, minus)") == "int32[] 2147483647");
-  CHECK(run(15, "int64 x = {3}, int64 n = {39}", "y = Pow(x, n)") == "int64[] 4052555153018976267");
+  CHECK(run(15, "int64 x = {2000000011}, int64 n = {2}", "y = Pow(x, n)") == "int64[] 4000000044000000121");
   CHECK(run(15, "int64[3] x = {-1,1,2}, int64 n = {-3}", "y = Pow(x, n)") == "int64[3] -1 1 0");
   CHECK(run(11, "uint32 x = {1}, uint32 n = {32}", R"(y = BitShift<direction="LEFT">(x, n))") == "uint32[] 0");
   CHECK(run(11, "int64 a = {-9223372036854775807}, int64 b = {9223372036854775807}", "y = Range(a, b, b)") ==

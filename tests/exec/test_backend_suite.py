@@ -12,7 +12,6 @@ SUITES = Path(onnx.__file__).parent / "backend/test/data"
 EXCLUDED = {
     "test_image_decoder_": "It needs an image codec.",
     "test_bernoulli": "It expects the numbers of a NumPy stream whose seed is not in the model.",
-    "test_dft_inverse": "Where the answer is 0, it expects NumPy's float32 rounding noise of up to 2e-6.",
     "test_gradient_of_": "Gradient differentiates a graph for training.",
 }
 
@@ -27,7 +26,7 @@ def failure(data):
 
 @pytest.mark.parametrize(
     ("suite", "fewest_passed"),
-    [("node", 1748), ("simple", 21), ("pytorch-converted", 82), ("pytorch-operator", 35)],
+    [("node", 1750), ("simple", 21), ("pytorch-converted", 82), ("pytorch-operator", 35)],
 )
 def test_gives_the_stored_outputs(suite, fewest_passed):
     data_sets = sorted((SUITES / suite).glob("*/test_data_set_*"))

@@ -244,7 +244,7 @@ TEST_CASE("a wrong conversion of types is caught") {
   const Rule rule{.name = "wrong-rule", .meaning = Meaning::converted, .on_node = [](Node& node, Rewriter& rewriter) {
                     const Attribute* to = node.attributes().find("to");
                     if (!to || value_as<int64_t>(to->value) != 2) return;
-                    rewriter.report(node, "widened").fix([&] { node.set_attribute({"to", int64_t{6}}); });
+                    rewriter.report(node, "widened").fix([&] { node.set_attribute("to", int64_t{6}); });
                   }};
   const std::string text = model_text(
       "g (int64[n] x) => (int64[n] y) { small = Cast<to = 2>(x) sum = Add(small, small) y = Cast<to = 7>(sum) }", 14);

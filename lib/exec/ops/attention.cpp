@@ -92,7 +92,7 @@ Outputs rotary_embedding(const Call& call) {
 
 KernelTable attention_kernels() {
   return {
-      {"Attention", 23, attention},
+      {"Attention", 23, in_float32<attention>},
       {"RotaryEmbedding", 23, in_float32<rotary_embedding>},
       {"ai.onnx.preview.FlexAttention", 1, flex_attention},
   };

@@ -14,6 +14,7 @@ namespace onnxfix {
 namespace {
 
 Window pool_window(const Call& call) {
+  require(element_count(spatial_dims(call[0])) > 0, "a spatial axis of its input is empty");
   return Window::over(spatial_dims(call[0]), call.attributes.get<Ints>("kernel_shape"), call.attributes);
 }
 

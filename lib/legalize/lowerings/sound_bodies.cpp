@@ -10,8 +10,6 @@ namespace {
 using enum DataType;
 
 double largest_float(DataType type) {
-  if (type == float16) return 65504;
-  if (type == bfloat16) return 0x1.fep127;
   return type == float64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
 }
 
@@ -90,13 +88,20 @@ Operands bernoulli(Sketch& s) {
 }
 
 /// The body hides a key with minus infinity, so a query that sees none gives NaN. onnxruntime takes the lowest number.
+/// The body also keeps the scores in float16, where they overflow.
 Operands masked_attention(Sketch& s) {
   std::vector<Value*> inputs = s.inputs();
+  for (Value*& input : inputs) input = input ? &widened(s, *input) : nullptr;
   if (Value* mask = s.optional_input(3); mask && s.element(*mask) == boolean) {
-    const DataType type = s.element(s.input(0));
+    const DataType type = s.element(*inputs[0]);
     inputs[3] = &s("Where", {mask, s.scalar(type, 0), s.scalar(type, -largest_float(type))});
   }
-  return standard_body(s, inputs);
+  Operands results = standard_body(s, inputs);
+  for (size_t i = 0; i < results.size(); ++i) {
+    const bool is_present_value = i == 2;
+    if (s.wants(i)) results[i] = narrowed_like(s, *results[i].value, s.input(is_present_value ? 2 : 0));
+  }
+  return results;
 }
 
 }  // namespace
