@@ -2,6 +2,7 @@
 
 #include <unordered_set>
 #include "exec/kernel.h"
+#include "ir/walk.h"
 #include "schema/op_traits.h"
 #include "schema/schema.h"
 
@@ -41,16 +42,18 @@ Ints declared_sizes(const Node& node) {
   return sizes;
 }
 
+bool takes_sizes(const Use& use) {
+  const Schema* schema = use.is_graph_output() ? nullptr : find_schema(*use.node);
+  const std::string parameter = schema && schema->input(use.index) ? schema->input(use.index)->name : "";
+  return parameter == "shape" || parameter == "output_shape" || parameter == "size" || parameter == "split";
+}
+
 void read_use(const Use& use, Analysis& analysis, InputHints& hints) {
   const Node& node = *use.node;
-  const Schema* schema = use.is_graph_output() ? nullptr : find_schema(node);
-  const std::string parameter = schema && schema->input(use.index) ? schema->input(use.index)->name : "";
   const auto limit_to = [&](std::optional<int64_t> size) {
     if (size) hints.index_limit = std::min(*size, hints.index_limit.value_or(*size));
   };
-  if (parameter == "shape" || parameter == "output_shape" || parameter == "size" || parameter == "split") {
-    hints.sizes = declared_sizes(node);
-  }
+  if (takes_sizes(use)) hints.sizes = declared_sizes(node);
   if (use.index == 1 && node.input(0) && node.is_any_of({"Gather", "GatherElements", "ScatterElements", "Scatter"})) {
     limit_to(analysis.type(*node.input(0)).size(node.attributes().get<int64_t>("axis", 0)));
   } else if (use.index == 0 && node.is("OneHot")) {
@@ -71,6 +74,20 @@ void read_use(const Use& use, Analysis& analysis, InputHints& hints) {
 }
 
 }  // namespace
+
+std::map<std::string, Ints> known_size_inputs(const Model& model) {
+  std::map<std::string, Ints> found;
+  for (const Value* input : required_inputs(model.graph())) {
+    for (const Use& use : input->uses()) {
+      try {
+        if (takes_sizes(use)) found[input->name] = declared_sizes(*use.node);
+      } catch (const Invalid&) {
+        continue;  // A broken node tells nothing.
+      }
+    }
+  }
+  return found;
+}
 
 InputHints find_input_hints(const Value& value, Analysis& analysis) {
   constexpr size_t most_followed = 256;

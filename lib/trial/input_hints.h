@@ -29,4 +29,8 @@ struct InputHints {
 
 InputHints find_input_hints(const Value& value, Analysis& analysis);
 
+/// By name, the inputs of a model that are shapes or sizes, with the numbers that are known to work. A rewrite may hide
+/// what they are for, as when AffineGrid becomes arithmetic, so this is for asking the original.
+std::map<std::string, Ints> known_size_inputs(const Model& model);
+
 }  // namespace onnxfix

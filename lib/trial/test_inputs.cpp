@@ -122,6 +122,7 @@ DataMaker::DataMaker(Analysis& analysis, const Sizing& sizing, const InputOption
     : shapes(sizing, options.dims),
       analysis_(analysis),
       sizing_(sizing),
+      sizes_(options.sizes),
       random_(options.seed * 1'000'003 + static_cast<uint64_t>(sizing.extent)) {}
 
 Datum DataMaker::make(const Value& value, const Type& type) {
@@ -137,7 +138,9 @@ Datum DataMaker::make(const Value& value, const Type& type) {
 
 Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape& shape) {
   check_deadline();
-  Sampler sampler(value, find_input_hints(value, analysis_), sizing_, shape, random_);
+  InputHints hints = find_input_hints(value, analysis_);
+  if (const auto known = sizes_.find(value.name); known != sizes_.end()) hints.sizes = known->second;
+  Sampler sampler(value, std::move(hints), sizing_, shape, random_);
   if (element == DataType::string) {
     Tensor words(element, shape);
     for (std::string& word : words.mutable_values<std::string>()) {

@@ -19,6 +19,8 @@ struct InputOptions {
   Feed given;
   std::map<std::string, int64_t> dims;
   uint64_t seed = 0;
+  /// What to draw for inputs that are sizes, where the model itself no longer tells.
+  std::map<std::string, Ints> sizes;
 };
 
 /// Makes up seeded data that suits its readers: indices in range, masks that aren't all zero, negative numbers
@@ -37,6 +39,7 @@ class DataMaker {
 
   Analysis& analysis_;
   Sizing sizing_;
+  std::map<std::string, Ints> sizes_;
   std::mt19937_64 random_;
 };
 

@@ -6,6 +6,7 @@
 #include "exec/executor.h"
 #include "exec/layout.h"
 #include "ir/walk.h"
+#include "trial/input_hints.h"
 #include "trial/stored_outputs.h"
 
 namespace onnxfix {
@@ -41,6 +42,7 @@ Comparison compare_sample(const Datum& batch, const Datum& single, int64_t index
 
 FreedAxes::FreedAxes(const Subject& subject)
     : subject_(subject), lineage_(subject.lineage), inputs_(subject.options.inputs) {
+  inputs_.sizes = known_size_inputs(lineage_.original);
   const std::span<const Finding> findings = subject.findings;
   for (size_t i = 0; i < findings.size(); ++i) {
     if (!findings[i].fixed) continue;
