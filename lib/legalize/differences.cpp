@@ -76,6 +76,9 @@ constexpr auto difference_table = std::to_array<Difference>({
     {"SplitToSequence", "A scalar `split` above 1 with `keepdims=0`", "Fails, or drops the axis", "Ignores `keepdims`",
      corner, drops_axis_of_long_parts},
 
+    {"Attention", "A boolean mask hides every key from a query", "Gives the mean of the values", "Gives NaN", followed},
+    {"GridSample", "A coordinate that is not finite", "Reads the first edge", "Doesn't say", followed},
+    {"Pow", "Integers past 53 bits, other than squares and cubes", "Rounds them to doubles", "Is exact", followed},
     {"OneHot", "A negative index, before version 11", "Counts from the end", "Turns no class on", followed},
     {"SplitToSequence", "A scalar `split` of 1 with `keepdims=0`, which is PyTorch's `unbind`", "Drops the axis",
      "Ignores `keepdims`", followed},

@@ -21,7 +21,7 @@ struct Difference {
     bug,
     /// It shows only on degenerate inputs, and so stands in no rewrite's way.
     corner,
-    /// Exporters count on onnxruntime here, so the executor and the analysis do the same.
+    /// Models count on onnxruntime here, so the executor and the analysis do the same.
     followed,
   };
 

@@ -40,7 +40,6 @@ Outputs non_zero(const Call& call) {
   });
 }
 
-/// A negative index counts from the end since opset 11. Before, it is out of range, and so turns nothing on.
 /// A negative index counts from the end before opset 11 too, as in onnxruntime.
 Outputs one_hot(const Call& call) {
   const int64_t axis = call.attributes.get<int64_t>("axis", -1);
