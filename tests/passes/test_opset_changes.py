@@ -115,7 +115,7 @@ LEGACY = [
         lambda x: x.repeat(2, axis=2).repeat(3, axis=3),
     ),
     # Repairs whose original has no meaning to compare with.
-    (18, "(float[7] x)", "a, b, y = Split(x)", lambda x: x[6:]),
+    (18, "(float[8] x)", "a, b, y = Split(x)", lambda x: x[6:]),
     (
         13,
         "(float[1,2] x) <float[2] s={1,1.5}>",

@@ -51,6 +51,7 @@ def as_number(condition):
 
 
 SCALE = floats("scale", 0.5, 1, 1.5, -2) + floats("bias", 0, 1, -1, 0.25)
+REDUCTIONS = ["LogSumExp", "L1", "L2", "SumSquare", "Mean", "Max", "Sum"]
 SWAP = "Transpose<perm = [0, 2, 1]>"
 
 FLOAT_STEPS = [
@@ -63,7 +64,7 @@ FLOAT_STEPS = [
     *plain("Softmax<axis=1> Softmax<axis=-1> Softmax<axis=0> LogSoftmax<axis=1> Hardmax<axis=1>"),
     *plain("MeanVarianceNormalization<axes=[1]> LpNormalization<axis=1>", 13),
     *plain("Trilu Trilu<upper=0>", 14),
-    *[step for op in "LogSumExp L1 L2 SumSquare Mean Max Sum".split() for step in reduced("Reduce" + op, 1)],
+    *[step for op in REDUCTIONS for step in reduced("Reduce" + op, 1)],
     *reduced("ReduceMean", -1),
     Step(scalar("low", -1) + scalar("high", 2) + "$y = Clip($x, $low, $high)"),
     Step(scalar("e", 3, "int64") + "$y = Pow($x, $e)", 12),
@@ -154,7 +155,8 @@ class ModelText:
         elif place < 0.2:
             self.nodes += f"""{result}_turns = Constant<value = int64 {{1}}>()
                 {result} = Loop({result}_turns, "", {source}) <body = {result}_body
-                  (int64 {result}_i, bool {result}_c, {shape} {result}_old) => (bool {result}_on, {shape} {result}_new) {{
+                  (int64 {result}_i, bool {result}_c, {shape} {result}_old)
+                  => (bool {result}_on, {shape} {result}_new) {{
                     {result}_on = Identity({result}_c)
                     {written(step, f"{result}_old", f"{result}_new")} }}>\n"""
         elif place < 0.3:

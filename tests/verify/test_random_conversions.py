@@ -22,13 +22,20 @@ COUNT = int(os.environ.get("CONVERSION_COUNT", "300"))
 FIRST_SEED = int(os.environ.get("CONVERSION_SEED", "0"))
 RUNTIME_ERRORS = (runtime.Fail, runtime.InvalidArgument, runtime.InvalidGraph, runtime.RuntimeException)
 CRASH = "onnxruntime crashes"
+REMOVABLE_OPS = """
+    Softplus Softsign Elu Selu Celu HardSigmoid HardSwish Mish Gelu LeakyRelu ThresholdedRelu Shrink Sign Round Cos Tan
+    Sinh Cosh Softmax LogSoftmax Trilu Clip IsNaN IsInf Mean Einsum Attention GridSample ReduceLogSumExp ReduceL1
+    ReduceL2 ReduceSumSquare MeanVarianceNormalization InstanceNormalization GroupNormalization LayerNormalization
+    RMSNormalization DynamicQuantizeLinear GlobalAveragePool GlobalMaxPool BitwiseAnd BitwiseOr BitwiseXor BitwiseNot
+    GreaterOrEqual LessOrEqual Mod
+"""
 LARGE_INTEGERS = [2**24 + 1, 2**31 + 5, 2**53 + 1, -(2**31) - 7, 2**63 - 1, -(2**63) + 1, 127, 255, -128]
 
 
 def random_conversion(rng, model):
     """Every conversion that promises the same values on all inputs. Narrower types don't."""
     own_ops = sorted({node.op_type for node in model.graph.node if not node.domain})
-    removable = [op for op in own_ops if op in REMOVABLE_OPS] or ["uint8"]
+    removable = [op for op in own_ops if op in REMOVABLE_OPS.split()] or ["uint8"]
     return rng.choice(
         [
             *[[f"--opset={rng.randint(11, 23)}"]] * 5,
@@ -40,15 +47,6 @@ def random_conversion(rng, model):
             ["--target=onnxruntime@1.11"],
         ]
     )
-
-
-REMOVABLE_OPS = {
-    *"Softplus Softsign Elu Selu Celu HardSigmoid HardSwish Mish Gelu LeakyRelu ThresholdedRelu Shrink Sign".split(),
-    *"Round Cos Tan Sinh Cosh Softmax LogSoftmax Trilu Clip IsNaN IsInf Mean Einsum Attention GridSample".split(),
-    *"ReduceLogSumExp ReduceL1 ReduceL2 ReduceSumSquare MeanVarianceNormalization InstanceNormalization".split(),
-    *"GroupNormalization LayerNormalization RMSNormalization DynamicQuantizeLinear GlobalAveragePool".split(),
-    *"GlobalMaxPool BitwiseAnd BitwiseOr BitwiseXor BitwiseNot GreaterOrEqual LessOrEqual Mod".split(),
-}
 
 
 def feeds(seed, offset):
