@@ -19,5 +19,7 @@ if [[ $# == 0 ]]; then
 fi
 clang-format --dry-run --Werror "${cpp[@]}"
 cmake --preset lint --log-level=WARNING >/dev/null
+# The compiler checks for deprecated names. clang would also find them within rapidcheck's templates.
 printf '%s\n' "${cpp[@]}" | grep '\.cpp$' | xargs -P "$CMAKE_BUILD_PARALLEL_LEVEL" -n 1 \
-  clang-tidy -p build/lint --quiet --extra-arg="-isystem$CONDA_PREFIX/include" --extra-arg=-fno-caret-diagnostics
+  clang-tidy -p build/lint --quiet --extra-arg="-isystem$CONDA_PREFIX/include" --extra-arg=-fno-caret-diagnostics \
+  --extra-arg=-Wno-deprecated-declarations

@@ -205,7 +205,7 @@ Size window_positions(const NodeSizes& s, const WindowSizes& window, const Size&
   const Size slack = length + window.before + window.after - window.extent;
   if (!s.attributes.flag("ceil_mode")) return floor_div(slack, window.stride) + 1;
   // Rounding up may add a window that starts in the padding, and that one is dropped.
-  const Size rounded_up = ceil_div(slack, window.stride) + 1;
+  Size rounded_up = ceil_div(slack, window.stride) + 1;
   if ((window.after + window.stride).is_at_most(window.extent)) return rounded_up;
   require(window.after.is_at_most(window.extent), "several windows may lie in the padding");
   return smaller_of(rounded_up, ceil_div(length + window.before, window.stride));

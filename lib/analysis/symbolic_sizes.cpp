@@ -38,7 +38,7 @@ std::optional<Size> SymbolicSizes::declared(const Dim& dim) const {
   if (dim.size) return table_.size_for(dim);
   // "batch-size" is a name, unless the inputs have dims called "batch" and "size".
   const auto is_known_name = [&](const std::string& name) { return input_names_.contains(name); };
-  const std::optional<Size> size = parse_size(dim.symbol);
+  std::optional<Size> size = parse_size(dim.symbol);
   if (size && !size->number() && std::ranges::all_of(size->variables(), is_known_name)) return size;
   return input_names_.contains(dim.symbol) ? std::optional(Size::variable(dim.symbol)) : std::nullopt;
 }

@@ -14,17 +14,13 @@ namespace {
 template <class T>
 void append_number(std::string& text, T number) {
   const auto out = std::back_inserter(text);
-  if constexpr (std::is_integral_v<T>) {
-    fmt::format_to(out, "{}", number);
-  } else if (std::fpclassify(number) == FP_SUBNORMAL) {
+  if constexpr (std::is_floating_point_v<T>) {
     // The parser takes a subnormal number only if it needs no rounding, so that gets all its digits.
-    fmt::format_to(out, "{:.767g}", static_cast<double>(number));
-  } else if (std::trunc(number) == number && std::abs(number) < 1e16) {
+    if (std::fpclassify(number) == FP_SUBNORMAL) return void(fmt::format_to(out, "{:.767g}", double{number}));
     // The parser would take a whole number in an attribute for an integer.
-    fmt::format_to(out, "{:.1f}", number);
-  } else {
-    fmt::format_to(out, "{}", number);
+    if (std::trunc(number) == number && std::abs(number) < 1e16) return void(fmt::format_to(out, "{:.1f}", number));
   }
+  fmt::format_to(out, "{}", number);
 }
 
 /// The type whose numbers stand for the tensor's bytes in the text.

@@ -5,6 +5,7 @@
 #include "diff/summary_lines.h"
 #include "exec/executor.h"
 #include "io/encode.h"
+#include "io/test_data.h"
 #include "ir/clone.h"
 #include "ir/invariants.h"
 #include "schema/checker.h"
@@ -32,7 +33,7 @@ std::unique_ptr<Model> cut(const Model& model, const Strings& inputs, const Stri
   };
   std::unique_ptr<Model> part = extract(model, values(inputs), values(outputs));
   CHECK(broken_invariants(*part).empty());
-  CHECK(checker_complaint(*part).value_or("") == "");
+  CHECK(checker_complaint(*part).value_or("").empty());
   return part;
 }
 
