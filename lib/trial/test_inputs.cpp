@@ -123,6 +123,7 @@ DataMaker::DataMaker(Analysis& analysis, const Sizing& sizing, const InputOption
       analysis_(analysis),
       sizing_(sizing),
       sizes_(options.sizes),
+      most_drawn_(options.most_drawn),
       random_(options.seed * 1'000'003 + static_cast<uint64_t>(sizing.extent)) {}
 
 Datum DataMaker::make(const Value& value, const Type& type) {
@@ -149,11 +150,9 @@ Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape&
     }
     return words;
   }
-  // A huge tensor, such as a weight that a training model takes as an input, repeats its first rows.
-  constexpr int64_t most_drawn = int64_t{1} << 22;
   const int64_t count = element_count(shape);
-  const int64_t row = count > most_drawn && shape.back() <= most_drawn ? shape.back() : 1;
-  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(count, most_drawn / row * row)});
+  const int64_t row = count > most_drawn_ && shape.back() <= most_drawn_ ? shape.back() : 1;
+  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(count, most_drawn_ / row * row)});
   const auto draw = sampler.numbers(element);
   for (int64_t i = 0; double& number : numbers.mutable_values<double>()) number = draw(i++);
   const Tensor drawn = cast(numbers, element);

@@ -21,6 +21,8 @@ struct InputOptions {
   uint64_t seed = 0;
   /// What to draw for inputs that are sizes, where the model itself no longer tells.
   std::map<std::string, Ints> sizes;
+  /// A tensor with more elements, such as a weight that a training model takes as an input, repeats its first rows.
+  int64_t most_drawn = int64_t{1} << 22;
 };
 
 /// Makes up seeded data that suits its readers: indices in range, masks that aren't all zero, negative numbers
@@ -40,6 +42,7 @@ class DataMaker {
   Analysis& analysis_;
   Sizing sizing_;
   std::map<std::string, Ints> sizes_;
+  int64_t most_drawn_;
   std::mt19937_64 random_;
 };
 

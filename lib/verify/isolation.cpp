@@ -44,7 +44,11 @@ std::optional<RegionInputs> with_long_axis(RegionInputs inputs, size_t axis, int
 }  // namespace
 
 Isolation::Isolation(const Lineage& lineage, Analysis& analysis, const std::deque<RunTrace>& traces, uint64_t seed)
-    : lineage_(lineage), analysis_(analysis), traces_(traces), options_{.seed = seed}, executor_(seed) {
+    : lineage_(lineage),
+      analysis_(analysis),
+      traces_(traces),
+      options_{.seed = seed, .most_drawn = 1 << 14},
+      executor_(seed) {
   executor_.is_strict = true;
 }
 
