@@ -158,6 +158,9 @@ def judge(seed, folder):
     # onnxruntime's own kernels for these take the variance as E[x²] - E[x]², so an offset leaves nothing to judge by.
     cancels = re.search("(Layer|Group|MeanVariance)Normalization", str(model))
     for name, inputs in feeds(seed, offset=10 if cancels else 8000):
+        # Beside a NaN, its DynamicQuantizeLinear overlooks other elements too, by where they lie in memory.
+        if name == "a NaN" and "DynamicQuantizeLinear" in str(model):
+            continue
         if fault := fault_on(inputs, original, converted):
             return f"seed {seed} with {options} on {name}: {fault}"
     source.unlink()
