@@ -10,12 +10,28 @@ namespace onnxfix {
 
 enum class Storage : uint8_t { as_it_is, external, embedded };
 
+/// Changes to what the model takes and gives. Each map is keyed by the name that the user gave.
+struct InterfaceEdits {
+  /// The values at which the model is cut. An empty list leaves that end as it is.
+  Strings inputs;
+  Strings outputs;
+  std::map<std::string, std::string> renames;
+  /// A file or values, as --input takes them.
+  std::map<std::string, std::string> bindings;
+  std::map<std::string, DataType> types;
+  std::map<std::string, Ints> transposes;
+};
+
 /// What the user wants the model turned into. The default asks for nothing.
 class Conversions {
  public:
   std::optional<int64_t> opset;
   std::optional<int64_t> ir_version;
   std::optional<DataType> precision;
+  /// Op types and node names that --precision fp16 must leave in float32.
+  Strings keep_float32;
+  bool simplify = false;
+  InterfaceEdits edits;
   std::map<std::string, int64_t> set_dims;
   /// In a zoo, a name in `set_dims` may be meant for the other models.
   bool dims_may_be_absent = false;

@@ -21,6 +21,8 @@ enum class Phase : uint8_t {
   names,
   order,
   nodes,
+  /// Makes a sound graph smaller and plainer, as --simplify asks.
+  simplification,
   conversions,
   /// Explains what no rule could fix. These rules always run.
   diagnosis,
