@@ -33,7 +33,7 @@ class Conversions {
   bool simplify = false;
   InterfaceEdits edits;
   std::map<std::string, int64_t> set_dims;
-  /// In a zoo, a name in `set_dims` may be meant for the other models.
+  /// In a zoo, a name in `set_dims` or `edits` may be meant for the other models.
   bool dims_may_be_absent = false;
   std::map<std::string, Dims> set_shapes;
   Strings add_outputs;

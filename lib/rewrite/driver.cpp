@@ -39,8 +39,9 @@ class Driver {
 
   std::vector<Finding> run() {
     constexpr int max_restarts = 1000;
+    constexpr auto first_phase = static_cast<size_t>(Phase::header);
     int restarts = 0;
-    for (size_t phase = 0; phase < phases_.size();) {
+    for (size_t phase = first_phase; phase < phases_.size();) {
       const size_t fixes = rewriter_.fix_count_;
       sweep(static_cast<Phase>(phase));
       rewriter_.debug_.after_sweep();
@@ -56,7 +57,7 @@ class Driver {
         return finding.fixed || rule.runs_once || objections_.contains(finding.key());
       });
       unreadable_.clear();
-      phase = 0;
+      phase = first_phase;
     }
     report_unreadable();
     keep_findings([&](const Finding& finding, const Rule& rule) {
@@ -64,6 +65,12 @@ class Driver {
       return finding.fixed || (!refuted && (is_enabled(rule) || finding.is_open_error()));
     });
     explain_unfixed();
+    return std::move(rewriter_.findings_);
+  }
+
+  std::vector<Finding> run_once(Phase phase) {
+    sweep(phase);
+    report_unreadable();
     return std::move(rewriter_.findings_);
   }
 
@@ -262,6 +269,11 @@ class Driver {
 std::vector<Finding> apply_rules(Model& model, Analysis& analysis, const RuleSetup& setup) {
   check_rule_names(setup.selection, setup.rules);
   return Driver(model, analysis, setup).run();
+}
+
+std::vector<Finding> edit_interface(Model& model, const RuleSetup& setup) {
+  Analysis analysis;
+  return Driver(model, analysis, setup).run_once(Phase::interface);
 }
 
 std::optional<Finding> Rewriter::finding_within(const Node& call) {

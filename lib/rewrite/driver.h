@@ -24,6 +24,10 @@ struct RuleSetup {
 /// throws what it shouldn't, fails halfway through a fix, or never finishes.
 std::vector<Finding> apply_rules(Model& model, Analysis& analysis, const RuleSetup& setup);
 
+/// Applies the rules of the phase `interface`, which `apply_rules` leaves out, once each and in their order.
+/// `setup.conversions.edits` holds what is still to do: see interface_edits.h.
+std::vector<Finding> edit_interface(Model& model, const RuleSetup& setup);
+
 /// Throws UsageError, with the nearest name.
 const Rule& find_rule(Rules rules, std::string_view name);
 

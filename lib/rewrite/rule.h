@@ -16,6 +16,8 @@ class Rewriter;
 
 /// A phase runs only when all those before it have nothing left to fix, so a rule may rely on their results.
 enum class Phase : uint8_t {
+  /// Edits of the interface. They run once, on the model as it was read: see `edit_interface`.
+  interface,
   /// Header fields, imports and stored tensors.
   header,
   names,
