@@ -35,7 +35,7 @@ onnxfix_layer(lib/target PUBLIC onnxfix_schema PRIVATE tomlplusplus::tomlplusplu
 onnxfix_embed_targets(onnxfix_target)
 onnxfix_layer(lib/trial PUBLIC onnxfix_analysis PRIVATE onnxfix_exec)
 onnxfix_layer(lib/rewrite PUBLIC onnxfix_trial onnxfix_target)
-foreach(engine legalize retype reshape)
+foreach(engine legalize retype reshape simplify)
   onnxfix_layer(lib/${engine} PUBLIC onnxfix_rewrite PRIVATE onnxfix_exec)
 endforeach()
 onnxfix_layer(lib/verify PUBLIC onnxfix_rewrite onnxfix_exec)
@@ -44,7 +44,7 @@ onnxfix_layer(lib/report PUBLIC onnxfix_verify onnxfix_diff PRIVATE nlohmann_jso
 onnxfix_embed(onnxfix_report lib/report/html/page.html lib/report/html/page.css lib/report/html/page.js)
 onnxfix_layer(lib/pipeline PUBLIC onnxfix_report)
 onnxfix_layer(lib/zoo PUBLIC onnxfix_pipeline PRIVATE tomlplusplus::tomlplusplus)
-onnxfix_layer(passes PUBLIC onnxfix_legalize onnxfix_retype onnxfix_reshape)
+onnxfix_layer(passes PUBLIC onnxfix_legalize onnxfix_retype onnxfix_reshape onnxfix_simplify)
 # Only its users get the folder "passes/", so a rule can include just the headers that lie beside it.
 set_target_properties(onnxfix_passes PROPERTIES INCLUDE_DIRECTORIES "")
 

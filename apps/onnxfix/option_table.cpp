@@ -55,6 +55,8 @@ std::vector<Option> conversion_options() {
          s.job.conversions.precision =
              choice<DataType>(word.text, {{"fp16", DataType::float16}, {"fp32", DataType::float32}});
        }},
+      {"simplify", flag, text, "", "Fold constants and shapes, remove what does nothing, and fuse layers", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.simplify = is_on(word.text); }},
       {"set-dim", table, integer, "NAME=N", "Give a dynamic dim a fixed size", with_rules,
        [](Settings& s, const Word& word) { s.job.conversions.set_dims[word.key] = size_in(word.text); }},
       {"set-shape", table, dims, "INPUT=DIM,..", "Give an input these sizes; a name frees a fixed dim", with_rules,

@@ -16,19 +16,29 @@ using PartialSizes = std::vector<std::optional<Size>>;
 /// Sizes travel through Analysis and libonnx as the names of dims. This converts between the two.
 class SizeTable {
  public:
+  /// Whether an axis may have the size 0.
+  bool allows_empty = false;
+
+  Size variable(const std::string& name) const { return Size::variable(name, allows_empty); }
+  /// The length of a range that is empty if this is negative.
+  Size length(const Size& span) const { return allows_empty && !is_at_least_zero(span) ? larger_of(span, 0) : span; }
+
   Dim dim_for(const std::optional<Size>& size);
   std::optional<Size> size_for(const Dim& dim) const;
   /// Empty unless the facts are those of an integer scalar or short list.
   PartialSizes elements_of(const Facts& facts) const;
 
-  /// Records that the size is at least 1, as that of any axis is.
-  void note_positive(const Size& size) { positive_.insert(format_as(size)); }
-  bool is_positive(const Size& size) const { return Size(1).is_at_most(size) || positive_.contains(format_as(size)); }
-  bool is_at_least_zero(const Size& size) const { return Size(0).is_at_most(size) || is_positive(size); }
+  /// Records that the size is one that an axis can have: at least 1, or 0 if that is allowed.
+  void note_axis_size(const Size& size) { axis_sizes_.insert(format_as(size)); }
+  bool is_axis_size(const Size& size) const {
+    return Size(allows_empty ? 0 : 1).is_at_most(size) || axis_sizes_.contains(format_as(size));
+  }
+  bool is_positive(const Size& size) const { return allows_empty ? Size(1).is_at_most(size) : is_axis_size(size); }
+  bool is_at_least_zero(const Size& size) const { return Size(0).is_at_most(size) || is_axis_size(size); }
 
  private:
   std::unordered_map<std::string, Size> by_name_;
-  std::unordered_set<std::string> positive_;
+  std::unordered_set<std::string> axis_sizes_;
 };
 
 /// One node, with what is known of its inputs and outputs. Each question throws Unsupported if there is no answer.

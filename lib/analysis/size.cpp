@@ -40,9 +40,10 @@ std::string as_operand(const Size& size) {
 
 Size::Size(int64_t number) { add_term({}, number); }
 
-Size Size::variable(const std::string& name) {
+Size Size::variable(const std::string& name, bool may_be_zero) {
   Size size;
-  size.add_term({{Factor::Kind::variable, is_identifier(name) ? name : fmt::format("{:?}", name), name}}, 1);
+  const std::string text = is_identifier(name) ? name : fmt::format("{:?}", name);
+  size.add_term({{Factor::Kind::variable, text, name, nullptr, may_be_zero}}, 1);
   return size;
 }
 
@@ -193,7 +194,7 @@ Size larger_of(const Size& a, const Size& b) {
 
 /// A number that the factor is never below, if one is known.
 std::optional<int64_t> Size::lowest(const Factor& factor) {
-  if (!factor.operands) return 1;
+  if (!factor.operands) return factor.may_be_zero ? 0 : 1;
   const auto a = factor.operands->first.lowest();
   const auto b = factor.operands->second.lowest();
   // An absent bound compares as less than any number, which is what it stands for.

@@ -16,12 +16,12 @@
 
 namespace onnxfix {
 
-/// Variables stand for numbers of at least 1. Any operation throws Unsupported if its result would overflow, divide by
-/// zero or be too long to be of use.
+/// Variables stand for numbers of at least 1, unless they may be zero. Any operation throws Unsupported if its result
+/// would overflow, divide by zero or be too long to be of use.
 class Size {
  public:
   Size(int64_t number = 0);
-  static Size variable(const std::string& name);
+  static Size variable(const std::string& name, bool may_be_zero = false);
 
   /// Its value, if it has no variables.
   std::optional<int64_t> number() const;
@@ -60,6 +60,8 @@ class Size {
     std::string name;
     /// Of the other kinds.
     std::shared_ptr<const std::pair<Size, Size>> operands;
+    /// Of a variable.
+    bool may_be_zero = false;
 
     bool operator==(const Factor& other) const { return text == other.text; }
     auto operator<=>(const Factor& other) const { return text <=> other.text; }

@@ -35,14 +35,14 @@ Combine binary_operation(const NodeSizes& sized) {
     // Once multiplied out, a product of two sizes no longer shows that it is positive.
     return [&](const Size& a, const Size& b) {
       Size result = node.is("Add") ? a + b : a * b;
-      if (table.is_positive(a) && table.is_positive(b)) table.note_positive(result);
+      if (table.is_axis_size(a) && table.is_axis_size(b)) table.note_axis_size(result);
       return result;
     };
   }
   if (!node.is_any_of({"Div", "Mod"})) return nullptr;
   // ONNX rounds towards zero, which is the same as rounding down only without negative numbers.
   return [&](const Size& a, const Size& b) -> std::optional<Size> {
-    if (!table.is_at_least_zero(a) || !table.is_positive(b)) return std::nullopt;
+    if (!table.is_at_least_zero(a) || !table.is_axis_size(b)) return std::nullopt;
     return node.is("Div") ? floor_div(a, b) : a - floor_div(a, b) * b;
   };
 }
@@ -54,7 +54,9 @@ void compare_sizes(const NodeSizes& sized) {
   const Combine is_equal = [&](const Size& a, const Size& b) -> std::optional<Size> {
     if (a == b) return 1;
     const auto exceeds = [&](const Size& x, const Size& y) {
-      return sized.table.is_positive(x - y) || (sized.table.is_positive(x) && y.is_at_most(0));
+      const SizeTable& table = sized.table;
+      return table.is_positive(x - y) || (table.is_positive(x) && y.is_at_most(0)) ||
+             (table.is_axis_size(x) && y.is_at_most(-1));
     };
     return exceeds(a, b) || exceeds(b, a) ? std::optional<Size>(0) : std::nullopt;
   };

@@ -17,7 +17,7 @@ Size element_count_of(std::span<const Size> dims) { return std::ranges::fold_lef
 /// What an entry of a Reshape's target comes to. Nothing for -1, and for a size that may be 0 or -1 at run time.
 std::optional<Size> reshaped_dim(const NodeSizes& s, const std::optional<Size>& entry, size_t axis) {
   if (entry == 0 && !s.attributes.flag("allowzero")) return s.table.size_for(s.inputs[0]->type.dims.value().at(axis));
-  return entry && s.table.is_positive(*entry) ? entry : std::nullopt;
+  return entry && s.table.is_axis_size(*entry) ? entry : std::nullopt;
 }
 
 void size_reshape(const NodeSizes& s) {
@@ -112,7 +112,9 @@ void size_slice(const NodeSizes& s) {
     const Size length = s.dim(0, s.axis(axis));
     const std::optional<Size> first = slice_position(s, start, length);
     const std::optional<Size> last = slice_position(s, end, length);
-    if (first && last) s.set_dim(s.axis(axis), ceil_div(*last - *first, step));
+    if (!first || !last) continue;
+    const Size span = first->is_at_most(*last) ? *last - *first : s.table.length(*last - *first);
+    s.set_dim(s.axis(axis), ceil_div(span, step));
   }
 }
 
@@ -137,8 +139,8 @@ void size_tile(const NodeSizes& s) {
 void size_range(const NodeSizes& s) {
   const Size step = s.elements(2).front();
   const Size span = s.elements(1).front() - s.elements(0).front();
-  if (s.table.is_positive(step)) s.set_dim(0, ceil_div(span, step));
-  if (s.table.is_positive(-step)) s.set_dim(0, ceil_div(-span, -step));
+  if (s.table.is_positive(step)) s.set_dim(0, ceil_div(s.table.length(span), step));
+  if (s.table.is_positive(-step)) s.set_dim(0, ceil_div(s.table.length(-span), -step));
 }
 
 void size_top_k(const NodeSizes& s) {

@@ -9,7 +9,9 @@
 
 namespace onnxfix {
 
-SymbolicSizes::SymbolicSizes(const Model& model) : analysis_(std::bind_front(&SymbolicSizes::refine, this)) {
+SymbolicSizes::SymbolicSizes(const Model& model, Holds holds)
+    : analysis_(std::bind_front(&SymbolicSizes::refine, this)) {
+  table_.allows_empty = holds == Holds::always;
   Analysis declarations;
   for (const Value* input : model.graph().inputs()) {
     for (const Dim& dim : declarations.type(*input).dims.value_or(Dims{})) {
@@ -24,10 +26,10 @@ SymbolicSizes::SymbolicSizes(const Model& model) : analysis_(std::bind_front(&Sy
     for (size_t axis = 0; type.dims && axis < type.dims->size(); ++axis) {
       Dim& dim = (*type.dims)[axis];
       if (dim.size) continue;
-      const Size size = declared(dim).value_or(Size::variable(fmt::format("{}[{}]", input->name, axis)));
+      const Size size = declared(dim).value_or(table_.variable(fmt::format("{}[{}]", input->name, axis)));
       variables_of_input_[input].merge(size.variables());
       dim = table_.dim_for(size);
-      table_.note_positive(size);
+      table_.note_axis_size(size);
     }
     analysis_.assume(*input, {type});
   }
@@ -39,8 +41,9 @@ std::optional<Size> SymbolicSizes::declared(const Dim& dim) const {
   // "batch-size" is a name, unless the inputs have dims called "batch" and "size".
   const auto is_known_name = [&](const std::string& name) { return input_names_.contains(name); };
   std::optional<Size> size = parse_size(dim.symbol);
+  if (table_.allows_empty) size.reset();
   if (size && !size->number() && std::ranges::all_of(size->variables(), is_known_name)) return size;
-  return input_names_.contains(dim.symbol) ? std::optional(Size::variable(dim.symbol)) : std::nullopt;
+  return input_names_.contains(dim.symbol) ? std::optional(table_.variable(dim.symbol)) : std::nullopt;
 }
 
 void SymbolicSizes::refine(const Node& node, const Attributes& attributes, std::span<const Facts* const> inputs,
@@ -69,10 +72,10 @@ void SymbolicSizes::name_open_dims(const Node& node, size_t index, Dims& dims) {
       const Value& value = *node.output(index);
       const std::string name = fmt::format("{}#{}[{}]", value.name, value.id(), axis);
       origins_[name] = &node;
-      dim = table_.dim_for(Size::variable(name));
+      dim = table_.dim_for(table_.variable(name));
     }
     // A branch that isn't taken says nothing about the sizes in it.
-    if (node.graph().is_main()) table_.note_positive(*table_.size_for(dim));
+    if (node.graph().is_main()) table_.note_axis_size(*table_.size_for(dim));
   }
 }
 

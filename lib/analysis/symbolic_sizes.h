@@ -24,8 +24,12 @@ namespace onnxfix {
 
 class SymbolicSizes {
  public:
+  /// `always` is for rewrites that rest on the answers alone. It allows for empty tensors, such as a first step's
+  /// cache, and takes "past + 1" for a plain name, since exporters write such sums where they aren't true.
+  enum class Holds : bool { unless_empty, always };
+
   /// It doesn't follow later edits of the model.
-  explicit SymbolicSizes(const Model& model);
+  explicit SymbolicSizes(const Model& model, Holds holds = Holds::unless_empty);
   SymbolicSizes(const SymbolicSizes&) = delete;
   SymbolicSizes& operator=(const SymbolicSizes&) = delete;
 
@@ -33,6 +37,8 @@ class SymbolicSizes {
   std::optional<Size> size(const Value& value, int64_t axis);
   /// The content of an integer scalar or short list, such as the result of Shape. Empty if nothing is known of it.
   PartialSizes elements(const Value& value);
+  /// Its content, if that is the same at all sizes.
+  const LiteralRef& constant(const Value& value) { return analysis_.facts(value).constant; }
   /// What a declared dim stands for: a number, or an expression of the inputs' dims such as "past + seq".
   std::optional<Size> declared(const Dim& dim) const;
 

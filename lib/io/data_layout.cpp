@@ -1,5 +1,7 @@
 #include "io/data_layout.h"
 
+#include "ir/walk.h"
+
 namespace onnxfix {
 namespace {
 
@@ -22,6 +24,28 @@ LiteralRef DataLayout::append(const Literal& literal, const std::string& locatio
   moved->external = {
       {{"location", location}, {"offset", std::to_string(offset)}, {"length", std::to_string(bytes.size())}}, bytes};
   return moved;
+}
+
+DataFileContents data_file_contents(const Model& model) {
+  DataFileContents contents;
+  for_each_literal(model, [&](const Literal& literal, const std::string&) {
+    if (!literal.external || !literal.external->bytes) return;
+    const Literal::External& place = *literal.external;
+    contents[place.location()].emplace(place.find("offset").value_or("0"), place.bytes->data());
+  });
+  return contents;
+}
+
+void pack_changed_data_files(Model& model, const DataFileContents& before) {
+  DataFileContents changed = data_file_contents(model);
+  std::erase_if(changed,
+                [&](const auto& file) { return before.contains(file.first) && before.at(file.first) == file.second; });
+  if (changed.empty()) return;
+  DataLayout layout;
+  rewrite_literals(model, [&](const Literal& literal, const std::string&) -> LiteralRef {
+    const bool moves = literal.external && literal.external->bytes && changed.contains(literal.external->location());
+    return moves ? layout.append(literal, literal.external->location()) : nullptr;
+  });
 }
 
 }  // namespace onnxfix

@@ -46,6 +46,9 @@ class RepairSteps {
   /// Runs the checker and verification, and says whether the model may be handed out. `image` is what will be written,
   /// and may be null if nothing changed.
   bool judge(const ModelImage* image) {
+    if (job_.conversions.simplify && attempt_.changed()) {
+      result_.simplified = summarize(*attempt_.model, image->model_file.size());
+    }
     std::optional<Finding> complaint;
     Verification verification;
     parallel_invoke([&] { complaint = attempt_.gate_finding(); }, [&] { verification = run_verification(image); });

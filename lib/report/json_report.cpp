@@ -111,6 +111,7 @@ void fields(Is<Result> auto& result, auto field) {
   field("seconds", result.seconds);
   field("error", result.error);
   field("model", result.model);
+  field("simplified", result.simplified);
   field("findings", result.findings);
   field("verification", result.verification);
   field("diff", result.diff);

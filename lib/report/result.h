@@ -41,6 +41,8 @@ struct Result {
   /// What ended the job early, if anything did.
   std::string error;
   std::optional<ModelSummary> model;
+  /// The same of what --simplify has made of it.
+  std::optional<ModelSummary> simplified;
   std::vector<Finding> findings;
   /// Absent if the job ended before it.
   std::optional<Verification> verification;

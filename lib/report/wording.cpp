@@ -58,6 +58,12 @@ void add_remarks(const NumericDiff& numbers, std::vector<Remark>& list) {
   list.push_back({"outputs", Tone::good, text});
 }
 
+/// "from 3,631 nodes and 110 MiB to 480 nodes and 109 MiB"
+std::string shrinkage(const ModelSummary& before, const ModelSummary& after) {
+  return fmt::format("from {} and {} to {} and {}", counted(before.nodes, "node"), format_size(before.bytes),
+                     counted(after.nodes, "node"), format_size(after.bytes));
+}
+
 /// A line for each file, if there are several.
 std::string what_to_ship(const std::filesystem::path& model, const std::vector<std::string>& locations) {
   std::string text = "ship the model with";
@@ -164,6 +170,8 @@ std::vector<Remark> remarks(const Result& result) {
     list.push_back({"structure", objects ? Tone::bad : Tone::neutral, describe(*result.diff)});
     if (result.diff->numbers) add_remarks(*result.diff->numbers, list);
   }
+  if (result.model && result.simplified)
+    list.push_back({"simplified", Tone::neutral, shrinkage(*result.model, *result.simplified)});
   if (result.verification) add_remarks(*result.verification, list);
   if (result.data_files) list.push_back({"data", Tone::neutral, what_to_ship(result.output, *result.data_files)});
   if (!result.error.empty()) list.push_back({"error", Tone::bad, result.error});

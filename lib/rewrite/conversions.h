@@ -57,4 +57,11 @@ class Conversions {
   std::shared_ptr<const Target> target_;
 };
 
+/// For `Rule::wanted`.
+inline bool wants_simplifying(const Conversions& conversions) { return conversions.simplify; }
+/// The part of it that --bind needs too, so that what follows from a bound input goes away.
+inline bool wants_folding(const Conversions& conversions) {
+  return conversions.simplify || !conversions.edits.bindings.empty();
+}
+
 }  // namespace onnxfix

@@ -7,9 +7,11 @@
 
 #include "base/budget.h"
 #include "base/text.h"
+#include "io/data_layout.h"
 #include "rewrite/declared_evidence.h"
 #include "rewrite/expansion.h"
 #include "rewrite/rewriter.h"
+#include "rewrite/summing_up.h"
 
 namespace onnxfix {
 
@@ -43,8 +45,7 @@ class Driver {
     int restarts = 0;
     for (size_t phase = first_phase; phase < phases_.size();) {
       const size_t fixes = rewriter_.fix_count_;
-      sweep(static_cast<Phase>(phase));
-      rewriter_.debug_.after_sweep();
+      static_cast<Phase>(phase) == Phase::simplification ? simplify() : sweep(static_cast<Phase>(phase));
       if (rewriter_.fix_count_ == fixes) {
         if (static_cast<Phase>(phase++) == Phase::nodes) question_supplied_meanings();
         continue;
@@ -65,7 +66,7 @@ class Driver {
       return finding.fixed || (!refuted && (is_enabled(rule) || finding.is_open_error()));
     });
     explain_unfixed();
-    return std::move(rewriter_.findings_);
+    return summed_up(std::move(rewriter_.findings_), rules_to_sum_up());
   }
 
   std::vector<Finding> run_once(Phase phase) {
@@ -95,10 +96,33 @@ class Driver {
     return rule.phase == Phase::diagnosis || (selected && !selection.skips(rule.name));
   }
 
+  /// One simplification uncovers the next, and seldom a defect. So they all run to the end before the driver starts
+  /// over.
+  void simplify() {
+    if (rules_of(Phase::simplification).empty()) return;
+    const DataFileContents before = data_file_contents(rewriter_.model);
+    for (size_t fixes = SIZE_MAX; std::exchange(fixes, rewriter_.fix_count_) != rewriter_.fix_count_;) {
+      sweep(Phase::simplification);
+    }
+    pack_changed_data_files(rewriter_.model, before);
+  }
+
+  const std::vector<const Rule*>& rules_of(Phase phase) const { return phases_[static_cast<size_t>(phase)].rules; }
+
+  /// Those of which the user wants to know how much they did, and not each place.
+  Strings rules_to_sum_up() const {
+    Strings names;
+    for (const Rule* rule : rules_of(Phase::simplification)) {
+      if (rule->wanted && rule->wanted(rewriter_.conversions)) names.emplace_back(rule->name);
+    }
+    return names;
+  }
+
   void sweep(Phase phase) {
     Model& model = rewriter_.model;
     PhaseRules& current = phases_[static_cast<size_t>(phase)];
     note_open_errors();
+    rewriter_.sizes_.reset();
     if (phase >= Phase::nodes && std::exchange(analysed_at_, rewriter_.fix_count_) != rewriter_.fix_count_) {
       rewriter_.analysis.refresh(model);
     }
@@ -108,6 +132,7 @@ class Driver {
     }
     visit(model.graph(), current);
     for (const Function* function : std::vector(model.functions())) visit(*function->body, current);
+    rewriter_.debug_.after_sweep();
   }
 
   void visit(Graph& graph, PhaseRules& current) {

@@ -75,6 +75,8 @@ struct Footprint {
   std::vector<FreedAxis> freed;
   std::vector<PortChange> ports;
   bool changes_opsets = false;
+  /// How many nodes the model has more than before, which is negative if it has fewer.
+  int64_t node_change = 0;
 };
 
 struct Finding {

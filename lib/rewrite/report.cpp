@@ -19,6 +19,18 @@ std::vector<const Value*> values_at(const Place& place) {
   return values;
 }
 
+/// The nodes that an edit has made, less those that it has erased.
+int64_t node_change(std::vector<Node*> edited, size_t first_new) {
+  std::ranges::sort(edited);
+  edited.erase(std::ranges::unique(edited).begin(), edited.end());
+  int64_t change = 0;
+  for (const Node* node : edited) {
+    if (node == &node->graph().sink()) continue;
+    change += (node->id() >= first_new ? 1 : 0) - (node->is_erased() ? 1 : 0);
+  }
+  return change;
+}
+
 }  // namespace
 
 Place::Place(const Use& use) : location(onnxfix::location(*use.node)), node(use.node) {
@@ -75,6 +87,7 @@ void Rewriter::apply(size_t index, const Place& place, const std::function<void(
     for (const Value* value : values_at(place)) findings_[index].footprint.supplied.push_back(value->id());
   }
   const auto imports = all_imports(model);
+  const size_t first_new_node = model.node_ids();
   fixing_ = index;
   begin_next_edit();
   journal_ = {};
@@ -87,6 +100,7 @@ void Rewriter::apply(size_t index, const Place& place, const std::function<void(
   footprint.changes_opsets = imports != all_imports(model);
   remove_released();
   model.attach(nullptr);
+  footprint.node_change = node_change(std::move(journal_.nodes), first_new_node);
   findings_[index].fixed = true;
   fixing_.reset();
   ++fix_count_;

@@ -2,6 +2,8 @@
 
 #include "rewrite/rewriter.h"
 
+#include "analysis/symbolic_sizes.h"
+
 namespace onnxfix {
 namespace {
 
@@ -25,6 +27,11 @@ Rewriter::Rewriter(Model& model, Analysis& analysis, const RuleSetup& setup)
       outside(model),
       setup_(setup),
       debug_(model) {}
+
+SymbolicSizes& Rewriter::sizes() {
+  if (!sizes_) sizes_ = std::make_shared<SymbolicSizes>(model, SymbolicSizes::Holds::always);
+  return *sizes_;
+}
 
 Emitter Rewriter::before(Node& node) {
   return {node.graph(), &node, node.output() ? node.output()->name : node.name, fresh_name, analysis};

@@ -17,6 +17,8 @@
 
 namespace onnxfix {
 
+class SymbolicSizes;
+
 /// Where a finding is: a node, a value, one use of a value, a graph, or the model as a whole.
 struct Place {
   Place(const Node& node) : location(onnxfix::location(node)), node(&node) {}
@@ -100,6 +102,10 @@ class Rewriter {
   /// call.
   std::optional<Finding> finding_within(const Node& call);
 
+  /// Sizes that hold for every input, empty ones too. They are worked out on demand and once in a sweep, so they are
+  /// for phases whose fixes keep what each value holds.
+  SymbolicSizes& sizes();
+
   Emitter before(Node& node);
   /// Right after the value is defined.
   Emitter after(Value& value);
@@ -151,6 +157,7 @@ class Rewriter {
   size_t fix_count_ = 0;
   std::unordered_set<const Node*> open_nodes_;
   std::optional<std::unordered_set<const Value*>> downstream_of_errors_;
+  std::shared_ptr<SymbolicSizes> sizes_;
 
   /// While a fix runs: its finding, its edits, and the first ids that are its own.
   std::optional<size_t> fixing_;

@@ -48,7 +48,8 @@ Isolation::Isolation(const Lineage& lineage, Analysis& analysis, const std::dequ
       analysis_(analysis),
       traces_(traces),
       options_{.seed = seed, .most_drawn = 1 << 14},
-      executor_(seed) {
+      executor_(seed),
+      possible_(lineage) {
   executor_.is_strict = true;
 }
 
@@ -106,7 +107,12 @@ std::optional<RegionCheck::Outcome> Isolation::attempt(RegionCheck& check, const
   std::string failure;
   try {
     given = draw(check.region, inputs, sizing, guess);
-    return check.examine(executor_.evaluate(check.watched, given, arguments), arguments);
+    const double max_abs_diff = check.max_abs_diff;
+    const RegionCheck::Outcome outcome = check.examine(executor_.evaluate(check.watched, given, arguments), arguments);
+    if (outcome != RegionCheck::Outcome::differs || can_occur(given)) return outcome;
+    check.mismatch.reset();
+    check.max_abs_diff = max_abs_diff;
+    return std::nullopt;
   } catch (const Invalid& error) {
     check.obstacle = failure = error.what();
   } catch (const Error& limit) {
@@ -115,7 +121,7 @@ std::optional<RegionCheck::Outcome> Isolation::attempt(RegionCheck& check, const
   }
   // With a guessed rank or type, the values may be ones that the result was never meant for.
   const bool is_fair = !inputs.needs_guess() && check.region.meaning != Meaning::supplied;
-  if (!is_fair || !original_runs(check, given, arguments)) return std::nullopt;
+  if (!is_fair || !original_runs(check, given, arguments) || !can_occur(given)) return std::nullopt;
   check.mismatch = fmt::format("the result fails where the original runs: {}", failure);
   return RegionCheck::Outcome::differs;
 }
@@ -243,7 +249,7 @@ void Isolation::try_above_slice_bounds(RegionCheck& check) {
   const RegionInputs inputs = region_inputs(check, Reach::through_shape_arithmetic, lineage_, analysis_, traces_);
   // One dynamic axis at a time is long, which keeps the tensors small.
   for (const size_t axis : dynamic_axes(inputs)) {
-    if (const auto longer = with_long_axis(inputs, axis, bound + 2))
+    if (const auto longer = with_long_axis(inputs, axis, bound + 2); longer && !check.mismatch)
       attempt(check, *longer, {.extent = 1, .past = 1}, {});
   }
 }

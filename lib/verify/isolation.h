@@ -8,6 +8,7 @@
 #include <set>
 
 #include "trial/test_inputs.h"
+#include "verify/possible_sizes.h"
 #include "verify/region_inputs.h"
 #include "verify/run_trace.h"
 
@@ -39,6 +40,9 @@ class Isolation {
   /// Whether the value can hold anything of its type, unlike a constant or a size.
   bool varies_freely(const Value& value) const;
 
+  /// Whether a difference on these values counts. See possible_sizes.h.
+  bool can_occur(const Bindings& given) { return possible_.can_occur(given); }
+
   /// The data of the starts. Nothing unless all that leads up to either side of the region runs.
   std::optional<std::vector<Datum>> evaluate_starts(const RegionCheck& check, const Bindings& given,
                                                     const Attributes& arguments);
@@ -69,6 +73,7 @@ class Isolation {
   const std::deque<RunTrace>& traces_;
   InputOptions options_;
   Executor executor_;
+  PossibleSizes possible_;
 };
 
 }  // namespace onnxfix

@@ -4,6 +4,7 @@
 
 #include "exec/same_op.h"
 #include "ir/cast.h"
+#include "ir/constant.h"
 #include "ir/walk.h"
 #include "verify/attribution.h"
 
@@ -30,6 +31,14 @@ bool comes_after(const Value& value, const Graph& graph) {
   const auto is_result_of_graph = [&](const Value* input) { return input && input->producer() == graph.owner(); };
   if (graph.owner() && std::ranges::any_of(producer->inputs(), is_result_of_graph)) return true;
   return std::ranges::any_of(producer->subgraphs(), [&](const Graph* inner) { return inner->encloses(graph); });
+}
+
+/// Whether the node is a Constant, and the value an initializer with its content that no caller can override.
+bool is_same_constant(const Node& node, const Value& value) {
+  if (!node.is("Constant") || node.attributes().has_references() || !value.initializer() || !value.is_stored())
+    return false;
+  const LiteralRef content = constant_attribute(node.attributes());
+  return content && same_content(*content, *value.initializer());
 }
 
 /// Goes through the original, and looks in the result for the counterpart of each weight, node and output.
@@ -115,6 +124,8 @@ class RegionFinder {
     }
     // A node whose results are gone lies within the region of whichever node read them.
     if (ends.empty()) return;
+
+    if (is_same_constant(node, *ends.front().result)) return;
 
     const Node* twin = ends.front().result->producer();
     const bool is_same =

@@ -125,7 +125,7 @@ class RegionStress {
     } catch (const Error&) {
       return;  // A limit says nothing about the rewrite.
     }
-    if (mismatch) check_.mismatch = fmt::format("{} (on {})", *mismatch, hardship.name);
+    if (mismatch && isolation_.can_occur(given)) check_.mismatch = fmt::format("{} (on {})", *mismatch, hardship.name);
   }
 
   std::optional<std::string> difference(std::span<const Datum> starts, std::vector<Datum> ends,

@@ -10,9 +10,6 @@
 namespace onnxfix {
 namespace {
 
-/// Shape inference can't read external tensors, and shapes, axes and bounds are smaller than this.
-constexpr size_t smallest_external = 1024;
-
 bool is_movable(const Value* weight) {
   const Literal& literal = *weight->initializer();
   return !literal.external && !literal.sparse && literal.type != DataType::string && !literal.defect() &&

@@ -37,7 +37,10 @@ extern const Rule unused_initializer{
         "quantization annotation or a training graph names.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
-    .wanted = [](const Conversions& conversions) { return !conversions.target().lacked_types().empty(); },
+    .wanted =
+        [](const Conversions& conversions) {
+          return wants_folding(conversions) || !conversions.target().lacked_types().empty();
+        },
     .opt_in = OptIn::by_target,
     .on_graph = drop_unused};
 

@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     ir_version: int
     #: Convert weights and arithmetic; inputs and outputs keep their types
     precision: str
+    #: Fold constants and shapes, remove what does nothing, and fuse layers
+    simplify: bool
     #: Give a dynamic dim a fixed size
     set_dim: Mapping[str, int]
     #: Give an input these sizes; a name frees a fixed dim

@@ -1,3 +1,7 @@
+// With x of the shape [batch, 3]:
+//
+//   y = If(Shape(x)[1] == 1) <then Neg(x), else Relu(x)>      becomes      y = Relu(x)
+
 #include "rewrite/inlining.h"
 #include "rewrite/rewriter.h"
 
@@ -27,8 +31,9 @@ extern const Rule constant_condition{
     .remedy =
         "Put the branch that is taken in its place. If the condition depends on a dynamic dim, fix that with "
         "--set-dim.",
-    .phase = Phase::conversions,
+    .phase = Phase::simplification,
     .severity = Severity::warning,
+    .wanted = wants_folding,
     .opt_in = OptIn::by_target,
     .ops = {"If"},
     .on_node = take_branch};
