@@ -11,9 +11,7 @@ bool leaves_open(const Node& node, int64_t axis, SymbolicSizes& sizes) {
   return axis < std::ssize(target) && target[static_cast<size_t>(axis)] == -1;
 }
 
-}  // namespace
-
-std::optional<Ints> constant_target(const Value& source, const Node& node, Rewriter& rewriter) {
+std::optional<Ints> find_target(const Value* source, const Node& node, Rewriter& rewriter) {
   const Value& result = *node.output();
   if (const std::optional<Shape> shape = rewriter.analysis.type(result).static_shape()) {
     // A 0 in a target would copy a dim.
@@ -26,7 +24,7 @@ std::optional<Ints> constant_target(const Value& source, const Node& node, Rewri
   for (int64_t axis = 0; const std::optional<Size> size = sizes.size(result, axis); ++axis) {
     if (size->number() > 0) {
       target.push_back(*size->number());
-    } else if (size == sizes.size(source, axis)) {
+    } else if (source && size == sizes.size(*source, axis)) {
       target.push_back(0);
     } else {
       target.push_back(-1);
@@ -38,6 +36,16 @@ std::optional<Ints> constant_target(const Value& source, const Node& node, Rewri
   const bool is_ambiguous = open == 1 && std::ranges::contains(target, 0) && !was_open;
   if (target.empty() || open > 1 || is_ambiguous) return std::nullopt;
   return target;
+}
+
+}  // namespace
+
+std::optional<Ints> constant_target(const Value& source, const Node& node, Rewriter& rewriter) {
+  return find_target(&source, node, rewriter);
+}
+
+std::optional<Ints> numeric_target(const Node& node, Rewriter& rewriter) {
+  return find_target(nullptr, node, rewriter);
 }
 
 }  // namespace onnxfix

@@ -141,6 +141,7 @@ extern const Rule sequence_op{
     .remedy = "Read the tensors themselves, with Gather, Slice and Concat.",
     .phase = Phase::conversions,
     .severity = Severity::warning,
+    .wanted = wants_simplifying,
     .opt_in = OptIn::by_target,
     .on_graph = unroll};
 

@@ -47,10 +47,18 @@ bool drops_nothing(const Node& dropout, Rewriter& rewriter) {
   return !dropout.input(2) || is_filled_with(dropout.input(2), 0, rewriter);
 }
 
+/// The rule pad-not-below-kernel puts a Concat between a Pad and a pool, so that onnxruntime can't fuse the two.
+bool keeps_pad_from_pool(const Node& node) {
+  const auto is_pool = [](const Use& use) { return use.node->is_any_of({"AveragePool", "LpPool", "MaxPool"}); };
+  const Node* source = node.input(0)->producer();
+  return source && source->is("Pad") && std::ranges::any_of(node.output()->uses(), is_pool);
+}
+
 /// Whether the result is the first operand, whatever its shape.
 bool passes_on_first(const Node& node, Rewriter& rewriter) {
   if (node.is("Identity")) return true;
-  if (node.is_any_of({"Concat", "Sum", "Mean", "Min", "Max"})) return node.inputs().size() == 1;
+  if (node.is_any_of({"Concat", "Sum", "Mean", "Min", "Max"}))
+    return node.inputs().size() == 1 && !keeps_pad_from_pool(node);
   if (node.is("Split")) return node.outputs().size() == 1;
   if (node.is("Dropout")) return drops_nothing(node, rewriter);
   if (node.is("Transpose")) {
