@@ -1,11 +1,15 @@
 #include "pipeline/attempt.h"
 
+#include "ir/clone.h"
 #include "schema/checker.h"
 
 namespace onnxfix {
 
-Attempt::Attempt(std::unique_ptr<Model> unedited, const RuleSetup& setup)
-    : model(std::move(unedited)), findings(apply_rules(*model, analysis, setup)) {}
+Attempt::Attempt(std::unique_ptr<Model> unedited, const RuleSetup& setup) : model(std::move(unedited)) {
+  RuleSetup watched = setup;
+  watched.after_freeing = [this](const Model& so_far) { freed = clone(so_far); };
+  findings = apply_rules(*model, analysis, watched);
+}
 
 bool Attempt::changed() const { return std::ranges::any_of(findings, &Finding::fixed); }
 

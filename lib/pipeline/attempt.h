@@ -12,6 +12,8 @@ struct Attempt {
 
   std::unique_ptr<Model> model;
   Analysis analysis;
+  /// A copy from when the last axis was freed. Null if none was.
+  std::unique_ptr<Model> freed;
   std::vector<Finding> findings;
 
   bool changed() const;

@@ -15,6 +15,7 @@
 #include "pipeline/result_of.h"
 #include "schema/schema.h"
 #include "trial/trials.h"
+#include "verify/two_steps.h"
 #include "verify/verify.h"
 
 namespace onnxfix {
@@ -85,7 +86,8 @@ class RepairSteps {
     if (!job_.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
     const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
     const Lineage lineage(original_(), *attempt_.model, written ? *written : *attempt_.model);
-    return verify({lineage, attempt_.analysis, attempt_.findings, options_});
+    const Subject subject{lineage, attempt_.analysis, attempt_.findings, options_};
+    return attempt_.freed ? verify_in_two_steps(subject, *attempt_.freed) : verify(subject);
   }
 
   const Job& job_;

@@ -1,13 +1,9 @@
 #pragma once
 
+#include "rewrite/pending_sizes.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
-
-struct InputAxis {
-  Value* input;
-  size_t axis;
-};
 
 /// A change to one operand, so that it follows the size of an input axis.
 struct SizeEdit {

@@ -10,6 +10,7 @@
 #include "io/data_layout.h"
 #include "rewrite/declared_evidence.h"
 #include "rewrite/expansion.h"
+#include "rewrite/pending_sizes.h"
 #include "rewrite/rewriter.h"
 #include "rewrite/summing_up.h"
 
@@ -123,6 +124,7 @@ class Driver {
     PhaseRules& current = phases_[static_cast<size_t>(phase)];
     note_open_errors();
     rewriter_.sizes_.reset();
+    show_sizes_for(phase);
     if (phase >= Phase::nodes && std::exchange(analysed_at_, rewriter_.fix_count_) != rewriter_.fix_count_) {
       rewriter_.analysis.refresh(model);
     }
@@ -133,6 +135,17 @@ class Driver {
     visit(model.graph(), current);
     for (const Function* function : std::vector(model.functions())) visit(*function->body, current);
     rewriter_.debug_.after_sweep();
+  }
+
+  /// The repairs don't get to see the sizes that are about to change, and all later phases do.
+  void show_sizes_for(Phase phase) {
+    if (phase == Phase::nodes) {
+      are_sizes_hidden_ = hide_pending_sizes(rewriter_.model, rewriter_.conversions, rewriter_.analysis);
+      if (are_sizes_hidden_) analysed_at_.reset();
+    } else if (std::exchange(are_sizes_hidden_, false)) {
+      rewriter_.analysis = Analysis();
+      analysed_at_.reset();
+    }
   }
 
   void visit(Graph& graph, PhaseRules& current) {
@@ -288,6 +301,7 @@ class Driver {
   std::vector<Unreadable> unreadable_;
   /// The number of fixes at the last complete refresh of the analysis.
   std::optional<size_t> analysed_at_;
+  bool are_sizes_hidden_ = false;
   std::array<PhaseRules, static_cast<size_t>(Phase::annotations) + 1> phases_;
 };
 

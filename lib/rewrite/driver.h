@@ -15,6 +15,8 @@ struct RuleSetup {
   Conversions conversions;
   /// Null if the model is not to be run.
   const Trials* trials = nullptr;
+  /// Called after each fix that frees an axis. The model is then the only reference for what follows at other sizes.
+  std::function<void(const Model&)> after_freeing;
 };
 
 /// Applies the rules until none has anything left to fix. Returns the fixes in the order in which they were

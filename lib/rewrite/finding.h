@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -42,6 +43,8 @@ struct FreedAxis {
   std::string symbol;
   /// Whether it counts samples, which must not influence each other.
   bool is_batch = false;
+  /// Set if it is freed only on the way to this other size.
+  std::optional<int64_t> new_size;
 };
 
 /// One way in which a fix changes one input or output of the model. Verification allows no others.

@@ -105,6 +105,7 @@ void Rewriter::apply(size_t index, const Place& place, const std::function<void(
   fixing_.reset();
   ++fix_count_;
   debug_.after_fix(findings_[index]);
+  if (!footprint.freed.empty() && setup_.after_freeing) setup_.after_freeing(model);
 }
 
 void Rewriter::change_input(std::string name, PortChange::Kind kind, std::string new_name) {

@@ -23,6 +23,9 @@ enum class Phase : uint8_t {
   names,
   order,
   nodes,
+  /// Gives the inputs other sizes, before any conversion can take the old ones for granted. The repairs before it are
+  /// not shown the sizes that will change: see pending_sizes.h.
+  sizes,
   /// Makes a sound graph smaller and plainer, as --simplify asks.
   simplification,
   conversions,

@@ -64,7 +64,10 @@ void FreedAxes::assume_sizes(Analysis& analysis, const std::string& symbol, int6
   for (const Value* input : required_inputs(lineage_.edited.graph())) {
     Type type = analysis.type(*input);
     for (const FreedAxis& freed : axes_) {
-      if (freed.input == input->name) type.dims.value().at(freed.axis) = freed.symbol == symbol ? size : freed.size;
+      const Dim dim = freed.symbol == symbol ? size : freed.size;
+      if (freed.input == input->name) type.dims.value().at(freed.axis) = dim;
+      // Another input may have had a dim of that name all along.
+      if (type.dims) std::ranges::replace(*type.dims, Dim::named(freed.symbol), dim);
     }
     analysis.assume(*input, {type});
   }
@@ -104,9 +107,7 @@ StageResult FreedAxes::compare_samples(std::span<const Datum> outputs,
 }
 
 /// `unverified` if the inputs may be at fault, since nothing shows that the model takes them at the old size.
-StageResult FreedAxes::try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs,
-                                Verification& record) const {
-  const std::string at = fmt::format("{} at {} on axis {}", freed.input, size, freed.axis);
+StageResult FreedAxes::try_inputs(const FreedAxis& freed, const TestInputs& inputs, Verification& record) const {
   std::vector<std::vector<Datum>> singles;
   std::vector<Datum> outputs;
   try {
@@ -118,42 +119,67 @@ StageResult FreedAxes::try_size(const FreedAxis& freed, int64_t size, const Test
     outputs = executor.run(lineage_.result.graph(), inputs.feed);
   } catch (const Invalid& error) {
     const bool samples_ran = std::ssize(singles) == samples_in_batch;
-    return Objection{samples_ran ? Verdict::differs : Verdict::unverified,
-                     fmt::format("the result fails with {}: {}", at, error.what()), findings_};
+    return Objection{samples_ran ? Verdict::differs : Verdict::unverified, describe_failure(freed, error), findings_};
   } catch (const Error& error) {
-    return Objection{Verdict::unverified, fmt::format("the result can't be run with {}: {}", at, error.what()),
-                     findings_};
+    return Objection{
+        Verdict::unverified,
+        fmt::format("the result can't be run with axis {} of '{}' changed: {}", freed.axis, freed.input, error.what()),
+        findings_};
   }
-  record.runs.push_back(at);
   if (!has_random_ops(lineage_.result)) return compare_samples(outputs, singles);
   record.notes.emplace_back("the model has random ops, so a batch can't be compared with its samples");
   return std::nullopt;
 }
 
-/// The size that the result declares or that the user pinned, or else twice the old one.
-int64_t FreedAxes::other_size(const FreedAxis& freed) const {
-  if (freed.is_batch) return samples_in_batch * freed.size;
-  const Value& input = **std::ranges::find(lineage_.edited.graph().inputs(), freed.input, &Value::name);
-  if (const auto declared = input.annotation->type.size(static_cast<int64_t>(freed.axis))) return *declared;
+/// The error's own text is full of sizes that were made up, so it is passed on only if the user chose them.
+std::string FreedAxes::describe_failure(const FreedAxis& freed, const Invalid& error) const {
+  const std::string failure =
+      fmt::format("the result fails unless axis {} of '{}' is {}", freed.axis, freed.input, freed.size);
+  if (pinned_size(freed)) return fmt::format("{}: {}", failure, error.what());
+  const auto* culprit = dynamic_cast<const NodeFailure*>(&error);
+  return fmt::format("{}{}{}", failure, culprit ? ", at " + location(*culprit->node) : "",
+                     freed.is_batch ? "" : fmt::format("\n--test-dim {}=N tries a size of your choice", freed.symbol));
+}
+
+std::optional<int64_t> FreedAxes::pinned_size(const FreedAxis& freed) const {
   const auto& pinned = subject_.options.inputs.dims;
-  return pinned.contains(freed.symbol) ? pinned.at(freed.symbol) : 2 * freed.size;
+  if (freed.is_batch || !pinned.contains(freed.symbol)) return std::nullopt;
+  return pinned.at(freed.symbol);
+}
+
+/// To be tried in this order. A text that was traced at its longest can only get shorter.
+Ints FreedAxes::other_sizes(const FreedAxis& freed) const {
+  if (freed.is_batch) return {samples_in_batch * freed.size};
+  if (const auto pinned = pinned_size(freed)) return {*pinned};
+  return freed.size > 1 ? Ints{2 * freed.size, freed.size / 2} : Ints{2};
+}
+
+StageResult FreedAxes::try_size(const FreedAxis& freed, int64_t size, Verification& record) const {
+  Analysis analysis;
+  assume_sizes(analysis, freed.symbol, size);
+  StageResult objection;
+  try {
+    try_test_inputs(lineage_.edited.graph(), analysis, inputs_, 1, [&](const TestInputs& inputs) {
+      objection = try_inputs(freed, inputs, record);
+      return !objection || objection->verdict == Verdict::differs;
+    });
+  } catch (const Error& error) {
+    objection = {Verdict::unverified, fmt::format("no input could be made: {}", error.what()), findings_};
+  }
+  if (!objection) record.runs.push_back(fmt::format("{} at {} on axis {}", freed.input, size, freed.axis));
+  return objection;
 }
 
 StageResult FreedAxes::try_other_sizes(Verification& record) const {
   std::set<std::string> tried;
   for (const FreedAxis& freed : axes_) {
-    if (!tried.insert(freed.symbol).second) continue;
-    const int64_t size = other_size(freed);
-    Analysis analysis;
-    assume_sizes(analysis, freed.symbol, size);
+    // The finished model runs at its new fixed sizes anyway.
+    const bool is_tried_later = freed.new_size && !freed.is_batch;
+    if (is_tried_later || !tried.insert(freed.symbol).second) continue;
     StageResult objection;
-    try {
-      try_test_inputs(lineage_.edited.graph(), analysis, inputs_, 1, [&](const TestInputs& inputs) {
-        objection = try_size(freed, size, inputs, record);
-        return !objection || objection->verdict == Verdict::differs;
-      });
-    } catch (const Error& error) {
-      objection = {Verdict::unverified, fmt::format("no input could be made: {}", error.what()), findings_};
+    for (const int64_t size : other_sizes(freed)) {
+      objection = try_size(freed, size, record);
+      if (!objection) break;
     }
     if (objection) return objection;
   }

@@ -23,8 +23,11 @@ class FreedAxes {
   void assume_sizes(Analysis& analysis, const std::string& symbol, int64_t size) const;
   Feed sample(const Feed& batch, const std::string& symbol, int64_t index) const;
   std::vector<Datum> run_single(const Feed& feed) const;
-  int64_t other_size(const FreedAxis& freed) const;
-  StageResult try_size(const FreedAxis& freed, int64_t size, const TestInputs& inputs, Verification& record) const;
+  std::optional<int64_t> pinned_size(const FreedAxis& freed) const;
+  Ints other_sizes(const FreedAxis& freed) const;
+  StageResult try_size(const FreedAxis& freed, int64_t size, Verification& record) const;
+  StageResult try_inputs(const FreedAxis& freed, const TestInputs& inputs, Verification& record) const;
+  std::string describe_failure(const FreedAxis& freed, const Invalid& error) const;
   StageResult compare_samples(std::span<const Datum> outputs, std::span<const std::vector<Datum>> singles) const;
 
   const Subject& subject_;

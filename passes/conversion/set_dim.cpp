@@ -36,7 +36,7 @@ extern const Rule set_dim{
     .remedy =
         "Declare that size wherever the name stands, also in a name such as `past + seq`, and give the outputs the "
         "sizes that follow. The metadata entry onnxfix.set_dim.NAME notes it.",
-    .phase = Phase::conversions,
+    .phase = Phase::sizes,
     .severity = Severity::warning,
     .wanted = [](const Conversions& conversions) { return !conversions.set_dims.empty(); },
     .on_model = fix_dims};

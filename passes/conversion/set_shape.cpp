@@ -101,7 +101,7 @@ extern const Rule set_shape{
     .remedy =
         "Rewrite the Reshape targets and constants that had the old size baked in. A freed batch must give what "
         "its samples give one by one. See docs/precision-and-shapes.md.",
-    .phase = Phase::conversions,
+    .phase = Phase::sizes,
     .severity = Severity::warning,
     .wanted = [](const Conversions& conversions) { return !conversions.set_shapes.empty(); },
     .on_model = set_shapes};

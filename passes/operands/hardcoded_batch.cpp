@@ -72,7 +72,7 @@ extern const Rule hardcoded_batch{
         "The input tensor cannot be reshaped to the requested shape. Input shape:{8,255,52,52}, requested "
         "shape:{1,3,85,52,52}",
     .remedy = "Rewrite the entries that carry the batch. A batch must then give what its samples give one by one.",
-    .phase = Phase::conversions,
+    .phase = Phase::sizes,
     .severity = Severity::warning,
     .safety = Safety::unsafe,
     .needs_types = true,

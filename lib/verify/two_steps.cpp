@@ -1,0 +1,81 @@
+#include "verify/two_steps.h"
+
+#include "verify/verify.h"
+
+namespace onnxfix {
+namespace {
+
+Verification verify_freeing(const Subject& subject, const Model& freed, std::span<const Finding> findings) {
+  const Lineage lineage(subject.lineage.original, freed, freed);
+  Analysis analysis;
+  analysis.refresh(freed);
+  // Test data is for the finished model.
+  const TrialOptions options{.inputs = subject.options.inputs, .tolerance = subject.options.tolerance};
+  return verify({lineage, analysis, findings, options});
+}
+
+/// With each freed dim that is still dynamic pinned to a multiple of its old size, unless the user has pinned it.
+TrialOptions with_sizes_pinned(TrialOptions options, std::span<const Finding> findings, int64_t multiple) {
+  for (const Finding& finding : findings) {
+    for (const FreedAxis& axis : finding.footprint.freed) {
+      if (!axis.new_size) options.inputs.dims.try_emplace(axis.symbol, axis.size * multiple);
+    }
+  }
+  return options;
+}
+
+Verification verify_later_fixes(const Subject& subject, const Model& freed, size_t first_finding) {
+  const Lineage lineage(freed, subject.lineage.edited, subject.lineage.result);
+  const auto verify_with = [&](const TrialOptions& options) {
+    return verify({lineage, subject.analysis, subject.findings.subspan(first_finding), options});
+  };
+  Verification record = verify_with(subject.options);
+  // The usual small sizes may not suit a model with windows or patches.
+  for (const int64_t multiple : {2, 1}) {
+    const TrialOptions pinned = with_sizes_pinned(subject.options, subject.findings, multiple);
+    const bool is_new = pinned.inputs.dims != subject.options.inputs.dims;
+    if (is_new && record.runs.empty() && record.verdict != Verdict::differs) record = verify_with(pinned);
+  }
+  return record;
+}
+
+Verification joined(Verification first, const Verification& second) {
+  // The verdicts are listed from the best to the worst, but matching the test data also covers a supplied meaning.
+  const bool is_covered = first.verdict == Verdict::runs && second.verdict == Verdict::matches_test_data;
+  if (second.verdict > first.verdict || is_covered) {
+    first.verdict = second.verdict;
+    first.reason = second.reason;
+    first.rules = second.rules;
+  }
+  first.fixes += second.fixes;
+  first.fixes_exercised += second.fixes_exercised;
+  first.regions += second.regions;
+  first.runs.append_range(second.runs);
+  first.supplied.append_range(second.supplied);
+  first.max_abs_diff = std::max(first.max_abs_diff, second.max_abs_diff);
+  first.end_to_end_diff = std::max(first.end_to_end_diff, second.end_to_end_diff);
+  for (const std::string& note : second.notes) {
+    if (!std::ranges::contains(first.notes, note)) first.notes.push_back(note);
+  }
+  first.incurable = second.incurable;
+  return first;
+}
+
+}  // namespace
+
+Verification verify_in_two_steps(const Subject& subject, const Model& freed) {
+  const auto frees = [](const Finding& finding) { return !finding.footprint.freed.empty(); };
+  const auto last_freeing = std::ranges::find_last_if(subject.findings, frees).begin();
+  const auto count = static_cast<size_t>(last_freeing - subject.findings.begin()) + 1;
+
+  const Verification first = verify_freeing(subject, freed, subject.findings.first(count));
+  if (first.verdict == Verdict::differs) return first;
+  Verification second = verify_later_fixes(subject, freed, count);
+  if (second.runs.empty() && second.verdict < Verdict::unverified) {
+    second.verdict = Verdict::unverified;
+    second.reason = "the result did not run at the new sizes";
+  }
+  return joined(first, second);
+}
+
+}  // namespace onnxfix
