@@ -323,7 +323,8 @@ std::optional<Finding> Rewriter::finding_within(const Node& call) {
     return (rule->phase == Phase::nodes || rule->needs_types) && !rule->runs_once && !selection.skips(rule->name);
   });
   // Only defects count, and the target's limits. What the user wants converted happens to the whole model.
-  const RuleSetup trial{rules, {.unsafe = selection.unsafe}, conversions.with_target_only()};
+  RuleSetup trial{.rules = rules, .conversions = conversions.with_target_only()};
+  trial.selection.unsafe = selection.unsafe;
   Analysis of_body;
   for (const Finding& finding : apply_rules(*body, of_body, trial)) {
     if (finding.fixed || finding.is_open_error()) return finding;
