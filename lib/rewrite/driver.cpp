@@ -323,7 +323,9 @@ std::optional<Finding> Rewriter::finding_within(const Node& call) {
     return (rule->phase == Phase::nodes || rule->needs_types) && !rule->runs_once && !selection.skips(rule->name);
   });
   // Only defects count, and the target's limits. What the user wants converted happens to the whole model.
-  RuleSetup trial{.rules = rules, .conversions = conversions.with_target_only()};
+  RuleSetup trial;
+  trial.rules = rules;
+  trial.conversions = conversions.with_target_only();
   trial.selection.unsafe = selection.unsafe;
   Analysis of_body;
   for (const Finding& finding : apply_rules(*body, of_body, trial)) {
