@@ -2,9 +2,12 @@
 
 #include <catch2/catch_test_macros.hpp>
 
+#include "io/model_file.h"
+#include "ir/clone.h"
 #include "pipeline/repair.h"
 #include "rewrite/rewriter.h"
 #include "support/scratch.h"
+#include "verify/verify.h"
 
 namespace onnxfix {
 namespace {
@@ -269,6 +272,17 @@ TEST_CASE("a false shape that an edit declares is caught") {
   const std::string text = model_text(R"(
     g (float[9] x) => (int64[1,k] y) <int64[1,k] found> { found = NonZero(x) y = Neg(found) })");
   expect_caught(text, "found", [](Node& node, Rewriter&) { node.output()->annotation->type.dims = Dims{1, 2}; });
+}
+
+TEST_CASE("a false element type that an edit declares is caught") {
+  // The ONNX checker would object first, so this asks verification alone.
+  const std::string text = model_text("g (float[9] x) => (float[9] y) <float[9] t> { t = Relu(x) y = Neg(t) }");
+  const Scratch scratch;
+  const std::unique_ptr<Model> original = ModelFile(scratch.write("in.onnxtxt", text)).read();
+  const std::unique_ptr<Model> edited = clone(*original);
+  edited->graph().nodes().begin().node->output()->annotation->type.element = DataType::int32;
+  Analysis analysis;
+  CHECK(format_as(verify({Lineage(*original, *edited, *edited), analysis, {}, {}}).verdict) == "differs");
 }
 
 TEST_CASE("a right edit passes, even where the whole model shows nothing") {
