@@ -83,3 +83,12 @@ def test_computes_what_the_framework_does(tmp_path, opset, nodes, expected):
     # The functions that exist for their tiny results get no absolute tolerance.
     exact_near_zero = any(op in nodes for op in ("Erfc", "Expm1", "Log1p"))
     np.testing.assert_allclose(y, expected, rtol=1e-5, atol=0 if exact_near_zero else 1e-5)
+
+
+@pytest.mark.parametrize("opset", [9, 17])
+def test_group_norm_takes_an_empty_batch(tmp_path, opset):
+    nodes = aten("group_norm", "x, c, c", "num_groups = 2, eps = 0.25")
+    model = model_from(f"g (float[N,4,3,2] x) => (float[N,4,3,2] y) {CONSTANTS} {{ {nodes} }}", opset)
+    onnx.save(model, tmp_path / "in.onnx")
+    assert onnxfix(tmp_path / "in.onnx", tmp_path / "out.onnx").code == 0
+    assert session(tmp_path / "out.onnx").run(None, {"x": X[:0]})[0].shape == (0, 4, 3, 2)

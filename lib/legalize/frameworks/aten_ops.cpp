@@ -7,6 +7,7 @@
 
 #include "legalize/frameworks/arguments.h"
 #include "legalize/frameworks/framework_ops.h"
+#include "legalize/idioms.h"
 #include "legalize/shorthand.h"
 
 namespace onnxfix {
@@ -55,9 +56,9 @@ Value& group_norm(Sketch& s, Arguments& arguments) {
   const auto per_group = [&](double number) { return &s("Expand", {s.like(x, number), s.ints({groups})}); };
   Value& grouped = reshaped(s, x, {0, groups, -1});
   Value& normal = s("InstanceNormalization", {grouped, per_group(1), per_group(0)}, {{"epsilon", epsilon}});
-  Value& channels = s("Reshape", {normal, concatenated(s, {slice_of(s, s("Shape", {x}), 0, 0, 2), s.ints({-1})}, 0)});
+  Value& channels = reshaped(s, reshaped_like(s, normal, x), {0, 0, -1});
   Value& scaled = s("Mul", {channels, unsqueezed(s, *per_channel(weight, 1), {1})});
-  return s("Reshape", {plus(s, scaled, &unsqueezed(s, *per_channel(bias, 0), {1})), s("Shape", {x})});
+  return reshaped_like(s, plus(s, scaled, &unsqueezed(s, *per_channel(bias, 0), {1})), x);
 }
 
 Translation triangle(int64_t upper) {
