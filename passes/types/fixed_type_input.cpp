@@ -124,6 +124,10 @@ void cast_fixed_inputs(Node& node, Rewriter& rewriter) {
     const DataType given = *std::ranges::find_if(group.types, is_wrong);
     Report report =
         rewriter.report(node, "the '{}' of {} must be {}, not {}", group.parameter->name, node.op(), *type, given);
+    if (group.has(complex64) || group.has(complex128)) {
+      report.help("no Cast takes complex numbers; export the model again");
+      return;
+    }
     if (node.is_any_of({"And", "Or", "Xor", "Not"}) && node.output())
       return repair_logic(report, node, group, rewriter);
     if (const auto rival = rival_reading(node, group.inputs[0], *type, rewriter.analysis))
