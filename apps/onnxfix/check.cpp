@@ -14,7 +14,8 @@ Action define_check(CLI::App& command) {
   add_config_options(command);
   return [&command, models] {
     return treat_models(command, Command::check, *models, [](const Job& job, const Settings& settings) {
-      return check(job, all_rules(), settings.fail_on);
+      if (settings.fail_on > FailOn::warning) throw UsageError("--fail-on: check takes 'error' or 'warning'");
+      return check(job, all_rules(), settings.fail_on == FailOn::warning ? Severity::warning : Severity::error);
     });
   };
 }

@@ -13,10 +13,13 @@ Action define_diff(CLI::App& command) {
   return [&command, models] {
     const auto& [before, after] = *models;
     Settings settings = settings_from(command, Command::diff);
+    const FailOn fail_on = settings.fail_on.value_or(FailOn::changes);
+    if (fail_on < FailOn::changes) throw UsageError("--fail-on: diff takes 'changes' or 'outputs'");
+    if (fail_on == FailOn::outputs && !settings.job.verify) throw UsageError("--fail-on outputs excludes --no-verify");
     settings.job.input = before;
     settings.output.show_diff = true;
     settings.output.protect({before, after});
-    const Result result = compare_models(settings.job, after);
+    const Result result = compare_models(settings.job, after, fail_on == FailOn::outputs);
     settings.output.publish(result);
     return exit_code(result.status);
   };

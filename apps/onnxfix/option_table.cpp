@@ -29,10 +29,11 @@ std::vector<Option> rule_options() {
        [](Settings& s, const Word& word) { s.job.selection.unsafe = is_on(word.text); }},
       {"partial", flag, text, "", "Write the model although defects remain; still exit 1", Command::repair,
        [](Settings& s, const Word& word) { s.job.partial = is_on(word.text); }},
-      {"fail-on", single, text, "error|warning", "The mildest finding that makes it exit 1 (default: error)",
-       Command::check,
+      {"fail-on", single, text, "WHAT", "When to exit 1: check on error (default) or warning, diff on changes (default) or outputs",
+       Command::check | Command::diff,
        [](Settings& s, const Word& word) {
-         s.fail_on = choice<Severity>(word.text, {{"error", Severity::error}, {"warning", Severity::warning}});
+         s.fail_on = choice<FailOn>(word.text, {{"error", FailOn::error}, {"warning", FailOn::warning},
+                                                {"changes", FailOn::changes}, {"outputs", FailOn::outputs}});
        }},
   };
 }
@@ -74,6 +75,23 @@ std::vector<Option> conversion_options() {
          if (is_on(word.text)) s.job.conversions.storage = Storage::embedded;
        },
        .excludes = "external-data"},
+  };
+}
+
+std::vector<Option> interface_options() {
+  return {
+      {"inputs", comma_list, text, "NAME,..", "Cut the model so that it starts at these values", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.edits.inputs.push_back(word.text); }},
+      {"outputs", comma_list, text, "NAME,..", "Cut the model so that it gives just these values", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.edits.outputs.push_back(word.text); }},
+      {"rename", table, text, "OLD=NEW", "Rename an input, an output or a dim", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.edits.renames[word.key] = name_in(word.text); }},
+      {"bind", table, values_or_path, "NAME=FILE_OR_VALUES", "Make an input a constant, and fold what follows",
+       with_rules, [](Settings& s, const Word& word) { s.job.conversions.edits.bindings[word.key] = word.text; }},
+      {"set-type", table, text, "NAME=TYPE", "Give an input or output this element type", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.edits.types[word.key] = number_type_in(word.text); }},
+      {"transpose", table, dims, "NAME=AXIS,..", "Give an input or output another layout: 0,2,3,1 for NHWC", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.edits.transposes[word.key] = permutation_in(word.text); }},
   };
 }
 
@@ -158,8 +176,10 @@ std::vector<Option> folder_options() {
 
 std::span<const OptionGroup> option_groups() {
   static const std::vector<OptionGroup> groups{
-      {"Rules", rule_options()},    {"Conversion", conversion_options()}, {"Verification", verification_options()},
-      {"Output", output_options()}, {"Running", running_options()},       {"Folders", folder_options()},
+      {"Rules", rule_options()},          {"Conversion", conversion_options()},
+      {"Interface", interface_options()}, {"Verification", verification_options()},
+      {"Output", output_options()},       {"Running", running_options()},
+      {"Folders", folder_options()},
   };
   return groups;
 }

@@ -29,6 +29,33 @@ Dims dims_in(const std::string& text) {
   return result;
 }
 
+Ints permutation_in(const std::string& text) {
+  Ints axes;
+  for (const std::string& word : CLI::detail::split(text, ',')) axes.push_back(number_in<int64_t>(word));
+  if (!std::ranges::is_permutation(axes, std::views::iota(int64_t{0}, std::ssize(axes)))) {
+    throw UsageError("'{}' doesn't have each axis from 0 to {} once", text, axes.size() - 1);
+  }
+  return axes;
+}
+
+DataType number_type_in(const std::string& text) {
+  using enum DataType;
+  std::map<std::string, DataType> types{
+      {"float32", float32}, {"float64", float64}, {"fp32", float32}, {"fp16", float16}};
+  for (const DataType type :
+       {float32, float64, float16, bfloat16, int8, int16, int32, int64, uint8, uint16, uint32, uint64, boolean}) {
+    types.emplace(format_as(type), type);
+  }
+  if (const auto found = types.find(lower_case(text)); found != types.end()) return found->second;
+  const Strings names(std::from_range, types | std::views::keys);
+  throw UsageError("'{}' is none of {}", text, quoted_list(names, names.size()));
+}
+
+std::string name_in(const std::string& text) {
+  if (text.empty()) throw UsageError("a name can't be empty");
+  return text;
+}
+
 size_t bytes_in(const std::string& text) {
   std::string bytes = text;
   try {

@@ -40,6 +40,12 @@ double at_least_zero(const std::string& text);
 int64_t size_in(const std::string& text);
 /// "batch,3,224,224"
 Dims dims_in(const std::string& text);
+/// "0,2,3,1"
+Ints permutation_in(const std::string& text);
+/// An element type of real numbers or booleans, by ONNX's name or NumPy's.
+DataType number_type_in(const std::string& text);
+/// Any text but the empty one.
+std::string name_in(const std::string& text);
 /// "2G"
 size_t bytes_in(const std::string& text);
 Strings comma_separated_in(const std::string& text);

@@ -5,10 +5,14 @@
 
 namespace onnxfix {
 
+/// The first two are for `check`, and the others for `diff`.
+enum class FailOn : uint8_t { error, warning, changes, outputs };
+
 /// All that the options can set, from the command line or from onnxfix.toml.
 struct Settings {
   Job job;
-  Severity fail_on = Severity::error;
+  /// Absent for the command's default.
+  std::optional<FailOn> fail_on;
   ZooOptions zoo;
   OutputOptions output;
 };

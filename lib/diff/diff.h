@@ -43,6 +43,17 @@ struct WeightChange {
   double max_abs_diff = 0;
 };
 
+/// How far a value of a quantized or float16 model is from that of its original.
+struct LayerError {
+  /// Of the node in the original.
+  std::string location;
+  std::string op;
+  std::string value;
+  /// The norm of the difference over that of the original's value.
+  double relative_error = 0;
+  double cosine = 1;
+};
+
 /// What came of running both models on the same inputs.
 struct NumericDiff {
   /// The sizes at which they ran, one entry a run.
@@ -55,6 +66,10 @@ struct NumericDiff {
   std::string first_divergence;
   /// Over the outputs.
   double max_abs_diff = 0;
+  /// In the order of the nodes, from the first run. Only if one model is quantized or has 16-bit floats.
+  std::optional<std::vector<LayerError>> layers;
+
+  bool outputs_agree() const { return !runs.empty() && mismatches.empty(); }
 };
 
 struct Diff {

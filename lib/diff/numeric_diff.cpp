@@ -1,5 +1,6 @@
 #include "diff/numeric_diff.h"
 
+#include "diff/layer_errors.h"
 #include "exec/executor.h"
 #include "ir/cast.h"
 #include "ir/walk.h"
@@ -10,7 +11,9 @@ namespace {
 
 /// Models of two precisions can still be fed and compared.
 Datum in_precision(const Datum& datum, DataType type) {
-  return datum.is_tensor() && is_float(datum.tensor().type()) && is_float(type) ? cast(datum.tensor(), type) : datum;
+  const DataType given = type_of(datum).element;
+  const bool is_same_kind = (is_float(given) && is_float(type)) || (is_integer(given) && is_integer(type));
+  return datum.is_tensor() && is_same_kind ? cast(datum.tensor(), type) : datum;
 }
 
 class PairedRun {
@@ -27,7 +30,8 @@ class PairedRun {
   void run(const TestInputs& inputs, NumericDiff& numbers) const {
     const std::vector<Datum> ours = Executor(seed_).run(before_, inputs.feed);
     const std::vector<Datum> theirs = Executor(seed_).run(after_, feed_for_second(inputs.feed));
-    numbers.runs.push_back(inputs.description);
+    const bool is_first = numbers.runs.empty();
+    if (!std::ranges::contains(numbers.runs, inputs.description)) numbers.runs.push_back(inputs.description);
     for (size_t i = 0; i < ours.size(); ++i) {
       const std::string& name = before_.outputs()[i]->name;
       size_t j = std::ranges::find(after_.outputs(), name, &Value::name) - after_.outputs().begin();
@@ -37,9 +41,16 @@ class PairedRun {
       if (comparison.mismatch) numbers.mismatches.push_back(fmt::format("output '{}': {}", name, *comparison.mismatch));
     }
     if (!numbers.mismatches.empty()) numbers.first_divergence = first_divergence(inputs.feed);
+    if (is_first && has_reduced_precision(matching_)) measure_layers(inputs.feed, numbers);
   }
 
  private:
+  void measure_layers(const Feed& feed, NumericDiff& numbers) const try {
+    numbers.layers = layer_errors(matching_, feed, feed_for_second(feed), seed_);
+  } catch (const LimitExceeded& error) {
+    numbers.obstacle = fmt::format("the layers: {}", error.what());
+  }
+
   Comparison agree(const Datum& got, const Datum& expected) const {
     return compare(in_precision(got, type_of(expected).element), expected, tolerance_);
   }
@@ -97,9 +108,11 @@ NumericDiff numeric_diff(const Matching& matching, const TrialOptions& options) 
   NumericDiff numbers;
   Analysis analysis;
   std::string obstacle;
+  int64_t elements_fed = 0;
   const auto attempt = [&](const TestInputs& inputs) {
     try {
       if (numbers.mismatches.empty()) pair.run(inputs, numbers);
+      elements_fed += inputs.element_count();
       return true;
     } catch (const Invalid& error) {
       if (obstacle.empty()) obstacle = error.what();
@@ -108,7 +121,13 @@ NumericDiff numeric_diff(const Matching& matching, const TrialOptions& options) 
   };
   try {
     for (const TrialOptions& set : options.for_each_test_set()) {
-      try_test_inputs(matching.before.graph(), analysis, set.inputs_with_test_data(), sizing_rounds().size(), attempt);
+      InputOptions inputs = set.inputs_with_test_data();
+      const uint64_t last_seed = inputs.seed + seeds_for(matching.before);
+      // A handful of numbers can agree by luck, say by all being positive.
+      constexpr int64_t enough_elements = 256;
+      do {
+        try_test_inputs(matching.before.graph(), analysis, inputs, sizing_rounds().size(), attempt);
+      } while (elements_fed > 0 && elements_fed < enough_elements && ++inputs.seed != last_seed);
     }
   } catch (const UsageError&) {
     throw;

@@ -13,16 +13,22 @@ std::optional<std::string> find_metadata(const Model& model, const std::string& 
   return value;
 }
 
-void set_metadata(Model& model, const std::string& key, const std::string& value) {
+void erase_metadata(Model& model, const std::string& key) {
   wire::Message extra{Bytes(model.extra)};
   wire::Builder entries;
   for (const std::string& entry : extra.strings(field::model::metadata_props)) {
     if (wire::Message(Bytes(entry)).string(field::entry::key) != key)
       entries.string(field::model::metadata_props, entry);
   }
-  entries.message(field::model::metadata_props,
-                  wire::Builder().string(field::entry::key, key).string(field::entry::value, value));
   model.extra = extra.rest() + entries.flatten();
+}
+
+void set_metadata(Model& model, const std::string& key, const std::string& value) {
+  erase_metadata(model, key);
+  wire::Builder entry;
+  entry.message(field::model::metadata_props,
+                wire::Builder().string(field::entry::key, key).string(field::entry::value, value));
+  model.extra += entry.flatten();
 }
 
 }  // namespace onnxfix

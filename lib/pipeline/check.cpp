@@ -2,6 +2,7 @@
 
 #include "io/model_file.h"
 #include "pipeline/attempt.h"
+#include "pipeline/interface_stage.h"
 #include "pipeline/result_of.h"
 
 namespace onnxfix {
@@ -11,7 +12,9 @@ Result check(const Job& job, Rules rules, Severity fail_on) {
     const ModelFile file(job.input);
     std::unique_ptr<Model> model = file.read();
     result.model = summarize(*model, file.content().size());
-    const Attempt attempt(std::move(model), {rules, job.selection, job.conversions});
+    const InterfaceStage interface(*model, job, rules, false);
+    Attempt attempt(std::move(model), {rules, job.selection, interface.conversions()});
+    interface.add_findings_to(attempt.findings);
     result.findings = attempt.findings;
     if (const auto complaint = attempt.gate_finding()) result.findings.push_back(*complaint);
     for (Finding& finding : result.findings) {

@@ -7,7 +7,7 @@
 
 namespace onnxfix {
 
-Result compare_models(const Job& job, const std::string& other) {
+Result compare_models(const Job& job, const std::string& other, bool only_outputs_count) {
   return result_of(job, [&](Result& result) {
     result.compared_with = other;
     const std::unique_ptr<Model> before = ModelFile(job.input).read();
@@ -16,7 +16,8 @@ Result compare_models(const Job& job, const std::string& other) {
     const Matching matching(*before, *after);
     Diff& diff = result.diff.emplace(graph_diff(matching));
     if (!diff.empty() && job.verify) diff.numbers = numeric_diff(matching, options);
-    result.status = diff.empty() ? Status::clean : Status::failed;
+    const bool passes = diff.empty() || (only_outputs_count && diff.numbers && diff.numbers->outputs_agree());
+    result.status = passes ? Status::clean : Status::failed;
   });
 }
 

@@ -12,6 +12,7 @@
 #include "ir/clone.h"
 #include "pipeline/attempt.h"
 #include "pipeline/evidence.h"
+#include "pipeline/interface_stage.h"
 #include "pipeline/result_of.h"
 #include "schema/schema.h"
 #include "trial/trials.h"
@@ -30,8 +31,10 @@ class RepairSteps {
       : job_(job),
         result_(result),
         original_(std::move(original)),
-        options_(job.data.load(model->graph())),
+        interface_(*model, job, rules, job.verify),
+        options_(interface_.load_data(*model)),
         attempt_(apply(std::move(model), rules)) {
+    interface_.add_findings_to(attempt_.findings);
     result.findings = attempt_.findings;
     result.status = Status::failed;
     if (job.diff && attempt_.changed()) result.diff = graph_diff(Matching(original_(), *attempt_.model));
@@ -74,7 +77,7 @@ class RepairSteps {
 
   Attempt apply(std::unique_ptr<Model> model, Rules rules) const {
     const Trials trials(options_.inputs_with_test_data());
-    RuleSetup setup{rules, job_.selection, job_.conversions, job_.verify ? &trials : nullptr};
+    RuleSetup setup{rules, job_.selection, interface_.conversions(), job_.verify ? &trials : nullptr};
     const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
     if (!destination.empty()) setup.conversions.data_file = data_name_for(destination);
     if (has_evidence()) setup.selection = fit_to_test_data(*model, setup, options_);
@@ -85,14 +88,18 @@ class RepairSteps {
     if (!job_.verify && !attempt_.changed() && !options_.test_data) return {};
     if (!job_.verify) return {.verdict = Verdict::unverified, .reason = "--no-verify was given"};
     const std::unique_ptr<Model> written = image ? image->read_back() : nullptr;
-    const Lineage lineage(original_(), *attempt_.model, written ? *written : *attempt_.model);
+    const Model& original = interface_.edited() ? *interface_.edited() : original_();
+    const Lineage lineage(original, *attempt_.model, written ? *written : *attempt_.model);
     const Subject subject{lineage, attempt_.analysis, attempt_.findings, options_};
-    return attempt_.freed ? verify_in_two_steps(subject, *attempt_.freed) : verify(subject);
+    Verification verification = attempt_.freed ? verify_in_two_steps(subject, *attempt_.freed) : verify(subject);
+    interface_.verify(*attempt_.model, options_, verification);
+    return verification;
   }
 
   const Job& job_;
   Result& result_;
   std::function<const Model&()> original_;
+  InterfaceStage interface_;
   TrialOptions options_;
   Attempt attempt_;
 };

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/formats.h"
+#include "report/layer_chart.h"
 #include "report/wording.h"
 
 namespace onnxfix {
@@ -57,6 +58,22 @@ std::string diff_view(const Result& result) {
   return html + "</pre>";
 }
 
+std::string layers_view(const Result& result) {
+  const std::span<const LayerError> layers = layers_of(result);
+  if (layers.empty()) return "";
+  std::string rows;
+  for (const LayerRow& row : worst_layers(layers)) {
+    rows += fmt::format(
+        R"(<tr><td><code>{}</code></td><td>{}</td><td class="number">{}</td><td class="number">{}</td></tr>)",
+        escape_markup(row.layer), escape_markup(row.op), row.relative_error, row.cosine);
+  }
+  return fmt::format(R"(<section class="layers"><h3>Error by layer <span class="tag relative">relative error</span> )"
+                     R"(<span class="tag cosine">1 &minus; cosine similarity</span></h3>{}<table><thead><tr>)"
+                     R"(<th>The worst of {}</th><th>Op</th><th class="number">Relative error</th>)"
+                     R"(<th class="number">Cosine</th></tr></thead><tbody>{}</tbody></table></section>)",
+                     layer_chart(layers), counted(layers.size(), "layer"), rows);
+}
+
 std::string details(const Result& result, std::span<const FindingGroup> groups) {
   constexpr size_t most_of_one_rule = 100;
   constexpr std::array tones{"fixed", "note", "warning", "error"};
@@ -70,7 +87,7 @@ std::string details(const Result& result, std::span<const FindingGroup> groups) 
     html += fmt::format(R"(<dt><span class="tag {}">{}</span></dt><dd>{}</dd>)",
                         tones.at(static_cast<size_t>(remark.tone)), remark.label, escape_markup(remark.text));
   }
-  return html + "</dl>" + diff_view(result);
+  return html + "</dl>" + layers_view(result) + diff_view(result);
 }
 
 /// A row of the table, and below it one that unfolds.

@@ -78,12 +78,21 @@ void fields(Is<WeightChange> auto& weight, auto field) {
   field("max_abs_diff", weight.max_abs_diff);
 }
 
+void fields(Is<LayerError> auto& layer, auto field) {
+  field("location", layer.location);
+  field("op", layer.op);
+  field("value", layer.value);
+  field("relative_error", layer.relative_error);
+  field("cosine", layer.cosine);
+}
+
 void fields(Is<NumericDiff> auto& numbers, auto field) {
   field("runs", numbers.runs);
   field("obstacle", numbers.obstacle);
   field("mismatches", numbers.mismatches);
   field("first_divergence", numbers.first_divergence);
   field("max_abs_diff", numbers.max_abs_diff);
+  field("layers", numbers.layers);
 }
 
 void fields(Is<Diff> auto& diff, auto field) {

@@ -23,7 +23,8 @@ std::string headline(const Result& result) {
 }
 
 std::string test_case(const Result& result) {
-  const std::string details = escape_markup(text_report(result, {.diff = !result.compared_with.empty()}));
+  const bool compares = !result.compared_with.empty();
+  const std::string details = escape_markup(text_report(result, {.verbosity = compares ? 1 : 0, .diff = compares}));
   const std::string body = exit_code(result.status) == 0
                                ? fmt::format("<system-out>{}</system-out>", details)
                                : fmt::format(R"(<{0} type="{1}" message="{2}">{3}</{0}>)",

@@ -100,6 +100,18 @@ std::string diff_section(const Diff& diff, bool open, size_t room) {
                      describe(diff), hunks, weights);
 }
 
+std::string layer_section(std::span<const LayerError> layers) {
+  if (layers.empty()) return "";
+  // A bar ends a cell even within a code span.
+  const auto cell = [](const std::string& text) { return code(shortened(substitute(text, {{"|", "\\x7c"}}), 100)); };
+  std::string text = fmt::format("| The worst of {} | Op | Relative error | Cosine |\n|---|---|--:|--:|\n",
+                                 counted(layers.size(), "layer"));
+  for (const LayerRow& row : worst_layers(layers)) {
+    text += fmt::format("| {} | {} | {} | {} |\n", cell(row.layer), cell(row.op), row.relative_error, row.cosine);
+  }
+  return text + "\n";
+}
+
 /// Stays within `room`, but for its heading and a few short notes.
 std::string model_section(const Result& result, bool alone, size_t room) {
   std::string text = fmt::format("{} {}: {}\n\n", alone ? "## onnxfix:" : "###", code(title(result)), outcome(result));
@@ -113,6 +125,7 @@ std::string model_section(const Result& result, bool alone, size_t room) {
   for (const Remark& remark : remarks(result))
     bullets.push_back(bullet(fmt::format("**{}**", remark.label), remark.text));
   text += fitted(bullets.size(), room / 2, "item", [&](size_t i) { return bullets[i]; }) + "\n";
+  text += layer_section(layers_of(result));
   if (result.diff && !result.diff->empty())
     text += diff_section(*result.diff, alone, room - std::min(room, text.size()));
   return text;

@@ -50,7 +50,7 @@ struct Result {
   /// The files that must go wherever the written model goes, from its folder. Absent if it needs none.
   std::optional<std::vector<std::string>> data_files;
   double seconds = 0;
-  /// The second model of `onnxfix diff`, where `clean` means that they are the same and `failed` that they differ.
+  /// The second model of `onnxfix diff`, where `failed` means that they differ in what --fail-on looks at.
   std::string compared_with;
   /// Only if some report shows it.
   std::optional<Diff> diff;

@@ -34,8 +34,10 @@ class TextReport {
     for (const auto& group : group_findings(result_.findings)) {
       if (!quiet || !group.front()->fixed) findings(group);
     }
-    if (result_.diff && style_.diff && !quiet) diff(*result_.diff);
+    const bool shows_diff = result_.diff && style_.diff && !quiet;
+    if (shows_diff && result_.compared_with.empty()) diff(*result_.diff);
     for (const Remark& remark : remarks(result_)) paragraph(remark);
+    if (shows_diff && !result_.compared_with.empty()) comparison(*result_.diff);
     if (result_.status == Status::clean && result_.verification &&
         result_.verification->verdict == Verdict::unchanged) {
       text_ += "nothing to fix\n";
@@ -79,6 +81,31 @@ class TextReport {
       if (!finding.help.empty() && (last || finding.help != group[i + 1]->help)) {
         text_ += fmt::format("          {} {}\n", painted("help:", Color::cyan), printable(finding.help));
       }
+    }
+  }
+
+  /// What follows the verdict on two models.
+  void comparison(const Diff& changes) {
+    constexpr size_t few_lines = 20;
+    layer_table(layers_of(result_));
+    const size_t lines = unified_diff(result_).size() + changes.weights.size();
+    if (style_.verbosity > 0 || lines <= few_lines) return diff(changes);
+    text_ += "-v lists the changes\n";
+  }
+
+  void layer_table(std::span<const LayerError> layers) {
+    if (layers.empty()) return;
+    std::vector<LayerRow> rows = worst_layers(layers);
+    if (style_.verbosity > 0) rows.assign_range(layers | std::views::transform(row_of));
+    paragraph({"layers", Tone::neutral,
+               style_.verbosity > 0 ? fmt::format("all {}, in order", layers.size())
+                                    : fmt::format("the worst {} of {}", rows.size(), layers.size())});
+    rows.insert(rows.begin(), {"layer", "op", "relative error", "cosine"});
+    size_t op_width = 0;
+    for (const LayerRow& row : rows) op_width = std::max(op_width, row.op.size());
+    for (const LayerRow& row : rows) {
+      text_ +=
+          fmt::format("  {:>14}  {:>9}  {:<{}}  {}\n", row.relative_error, row.cosine, row.op, op_width, row.layer);
     }
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <ranges>
 #include <set>
 
 #include "base/text.h"
@@ -64,6 +65,16 @@ std::string shrinkage(const ModelSummary& before, const ModelSummary& after) {
                      counted(after.nodes, "node"), format_size(after.bytes));
 }
 
+Remark verdict_on(const Diff& diff, Status status) {
+  if (diff.empty()) return {"verdict", Tone::good, "the models are the same"};
+  const Tone tone = status == Status::clean ? Tone::good : Tone::bad;
+  if (!diff.numbers || diff.numbers->runs.empty()) {
+    return {"verdict", tone, "the models differ, and their outputs were not compared"};
+  }
+  return {"verdict", tone,
+          diff.numbers->outputs_agree() ? "the models differ, but their outputs agree" : "the outputs differ"};
+}
+
 /// A line for each file, if there are several.
 std::string what_to_ship(const std::filesystem::path& model, const std::vector<std::string>& locations) {
   std::string text = "ship the model with";
@@ -95,7 +106,8 @@ std::string_view outcome(const Finding& finding) {
 
 std::string_view outcome(const Result& result) {
   if (result.compared_with.empty() || result.status == Status::error) return format_as(result.status);
-  return result.status == Status::clean ? "same" : "different";
+  if (result.status != Status::clean) return "different";
+  return result.diff && !result.diff->empty() ? "same outputs" : "same";
 }
 
 std::string_view short_location(std::string_view location) {
@@ -147,6 +159,22 @@ std::string describe(const Diff& diff) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
+LayerRow row_of(const LayerError& layer) {
+  return {printable(short_location(layer.location)), printable(layer.op), fmt::format("{:.3g}", layer.relative_error),
+          fmt::format("{:.6f}", layer.cosine)};
+}
+
+std::span<const LayerError> layers_of(const Result& result) {
+  if (!result.diff || !result.diff->numbers || !result.diff->numbers->layers) return {};
+  return *result.diff->numbers->layers;
+}
+
+std::vector<LayerRow> worst_layers(std::span<const LayerError> layers, size_t most) {
+  std::vector<LayerError> sorted(std::from_range, layers);
+  std::ranges::stable_sort(sorted, std::greater{}, &LayerError::relative_error);
+  return {std::from_range, sorted | std::views::take(most) | std::views::transform(row_of)};
+}
+
 std::vector<std::string> unified_diff(const Result& result) {
   if (!result.diff || result.diff->hunks.empty()) return {};
   const std::string after = !result.compared_with.empty() ? result.compared_with
@@ -165,10 +193,12 @@ std::vector<std::string> unified_diff(const Hunk& hunk) {
 
 std::vector<Remark> remarks(const Result& result) {
   std::vector<Remark> list;
-  if (result.diff && (!result.compared_with.empty() || result.output.empty())) {
-    const bool objects = !result.compared_with.empty() && !result.diff->empty();
-    list.push_back({"structure", objects ? Tone::bad : Tone::neutral, describe(*result.diff)});
+  if (result.diff && !result.compared_with.empty()) {
+    list.push_back(verdict_on(*result.diff, result.status));
     if (result.diff->numbers) add_remarks(*result.diff->numbers, list);
+    list.push_back({"structure", result.status == Status::clean ? Tone::neutral : Tone::bad, describe(*result.diff)});
+  } else if (result.diff && result.output.empty()) {
+    list.push_back({"structure", Tone::neutral, describe(*result.diff)});
   }
   if (result.model && result.simplified)
     list.push_back({"simplified", Tone::neutral, shrinkage(*result.model, *result.simplified)});

@@ -34,6 +34,20 @@ std::string describe(const WeightChange& weight);
 /// "2 nodes added, 1 weight changed"
 std::string describe(const Diff& diff);
 
+/// A layer's error as the printable cells of a table.
+struct LayerRow {
+  std::string layer;
+  std::string op;
+  std::string relative_error;
+  std::string cosine;
+};
+
+LayerRow row_of(const LayerError& layer);
+/// All that `diff` has measured, if any.
+std::span<const LayerError> layers_of(const Result& result);
+/// Those with the largest relative error, the worst first.
+std::vector<LayerRow> worst_layers(std::span<const LayerError> layers, size_t most = 10);
+
 /// Printable lines, with their headings.
 std::vector<std::string> unified_diff(const Result& result);
 std::vector<std::string> unified_diff(const Hunk& hunk);

@@ -58,35 +58,48 @@ void erase_uncalled_functions(Model& model) {
 
 }  // namespace
 
-std::unique_ptr<Model> extract(const Model& model, std::span<const Value* const> inputs,
-                               std::span<const Value* const> outputs) {
+void cut_out(Model& model, std::span<const Value* const> inputs, std::span<const Value* const> outputs) {
   for (const auto values : {inputs, outputs}) {
     for (const Value* value : values) {
       if (&value->graph() != &model.graph()) throw UsageError("'{}' is no value of the main graph", value->name);
     }
   }
   Analysis analysis;
-  std::unique_ptr<Model> part = clone(model);
-  Graph& graph = part->graph();
+  Graph& graph = model.graph();
+  std::unordered_map<const Value*, Annotation> declarations;
+  for (const auto values : {inputs, outputs}) {
+    for (const Value* value : values) declarations[value] = declaration_of(*value, analysis);
+  }
 
   std::vector<Value*> new_inputs;
   for (const Value* input : inputs) {
-    Value& twin = part->value(input->id());
-    if (std::ranges::contains(new_inputs, &twin)) continue;
-    twin.annotation = declaration_of(*input, analysis);
-    detach(twin);
-    new_inputs.push_back(&twin);
+    Value& value = model.value(input->id());
+    if (std::ranges::contains(new_inputs, &value)) continue;
+    value.annotation = declarations.at(input);
+    detach(value);
+    new_inputs.push_back(&value);
   }
   while (!graph.outputs().empty()) graph.erase_output(graph.outputs().size() - 1);
-  for (const Value* output : outputs) graph.add_output(part->value(output->id()), declaration_of(*output, analysis));
+  for (const Value* output : outputs) graph.add_output(model.value(output->id()), declarations.at(output));
 
   erase_unneeded_nodes(graph);
-  erase_uncalled_functions(*part);
+  erase_uncalled_functions(model);
   for (Value* input : graph.inputs()) {
     if (!input->uses().empty() && !std::ranges::contains(new_inputs, input)) new_inputs.push_back(input);
   }
   graph.set_inputs(new_inputs);
   graph.stray_annotations.clear();
+}
+
+std::unique_ptr<Model> extract(const Model& model, std::span<const Value* const> inputs,
+                               std::span<const Value* const> outputs) {
+  std::unique_ptr<Model> part = clone(model);
+  const auto twins = [&](std::span<const Value* const> values) {
+    std::vector<const Value*> found;
+    for (const Value* value : values) found.push_back(&part->value(value->id()));
+    return found;
+  };
+  cut_out(*part, twins(inputs), twins(outputs));
   return part;
 }
 

@@ -15,4 +15,7 @@ namespace onnxfix {
 std::unique_ptr<Model> extract(const Model& model, std::span<const Value* const> inputs,
                                std::span<const Value* const> outputs);
 
+/// The same in place: the model becomes that part.
+void cut_out(Model& model, std::span<const Value* const> inputs, std::span<const Value* const> outputs);
+
 }  // namespace onnxfix

@@ -19,6 +19,8 @@ class Trials {
 
   /// The outputs of a main graph. Throws Invalid, Unsupported or LimitExceeded.
   std::vector<Datum> run(const Graph& graph, const Feed& feed) const;
+  /// The same, with the conditions of some Ifs overruled.
+  std::vector<Datum> run(const Graph& graph, const Feed& feed, const std::map<const Node*, bool>& conditions) const;
 
   /// For an engine that watches a run, or changes values during it.
   std::unique_ptr<Executor> executor() const;

@@ -9,9 +9,9 @@
 #include "io/paths.h"
 #include "io/staged_model.h"
 #include "report/json_report.h"
-#include "zoo/dim_survey.h"
 #include "zoo/fields.h"
 #include "zoo/mirror.h"
+#include "zoo/name_survey.h"
 #include "zoo/pool.h"
 #include "zoo/progress.h"
 #include "zoo/state_file.h"
@@ -43,7 +43,7 @@ class BatchRun {
   std::vector<Result> run() && {
     const Tree tree = find_files(batch_);
     for (const std::string& note : tree.notes) progress_.note("note: " + note);
-    require_dims_in_some_model(batch_, tree);
+    require_names_in_some_model(batch_, tree);
     if (mirrors()) {
       protect_inputs(batch_, tree);
       create_private_folders(batch_, tree);

@@ -28,7 +28,7 @@ void require_input_types(Model& model, Rewriter& rewriter) {
     } else if (typed) {
       report.help("give its dims with --set-shape {}=batch,3,224,224 or the like", input->name);
     } else {
-      report.help("only its author knows what it takes; export the model again");
+      report.help("if you know it, give it with --set-type {0}=float and --set-shape {0}=1,3 or the like", input->name);
     }
   }
 }

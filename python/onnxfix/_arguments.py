@@ -26,11 +26,12 @@ def _is_list(value: Any) -> bool:
 
 def _with_files_for_arrays(options: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
     result = dict(options)
-    if isinstance(options.get("input"), Mapping):
-        result["input"] = {
-            name: _npy_file(value, scratch / f"input_{i}.npy") if getattr(value, "ndim", 0) > 0 else value
-            for i, (name, value) in enumerate(options["input"].items())
-        }
+    for option in ("input", "bind"):
+        if isinstance(options.get(option), Mapping):
+            result[option] = {
+                name: _npy_file(value, scratch / f"{option}_{i}.npy") if getattr(value, "ndim", 0) > 0 else value
+                for i, (name, value) in enumerate(options[option].items())
+            }
     if isinstance(options.get("test_data"), Mapping):
         result["test_data"] = _npz_file(options["test_data"], scratch / "test_data.npz")
     return result

@@ -29,7 +29,7 @@ class Options(TypedDict, total=False):
     unsafe: bool
     #: Write the model although defects remain; still exit 1
     partial: bool
-    #: The mildest finding that makes it exit 1 (default: error)
+    #: When to exit 1: check on error (default) or warning, diff on changes (default) or outputs
     fail_on: str
     #: Convert to this opset, whatever the target's range
     opset: int
@@ -53,6 +53,18 @@ class Options(TypedDict, total=False):
     external_data: bool
     #: Store all weights in the model file
     embed_data: bool
+    #: Cut the model so that it starts at these values
+    inputs: str | Sequence[str]
+    #: Cut the model so that it gives just these values
+    outputs: str | Sequence[str]
+    #: Rename an input, an output or a dim
+    rename: Mapping[str, str]
+    #: Make an input a constant, and fold what follows
+    bind: Mapping[str, File | ArrayLike]
+    #: Give an input or output this element type
+    set_type: Mapping[str, str]
+    #: Give an input or output another layout: 0,2,3,1 for NHWC
+    transpose: Mapping[str, Sequence[int | str]]
     #: Inputs and expected outputs: .pb or .npy files, or an .npz
     test_data: File | Mapping[str, ArrayLike]
     #: The data for one input

@@ -5,7 +5,7 @@ import numpy as np
 import onnx
 import onnxfix
 import pytest
-from program import ONNXFIX, call, model_from
+from program import ONNXFIX, call, model_from, session
 
 os.environ["ONNXFIX"] = ONNXFIX
 CLEAN = model_from("g (float[n,3] x) => (float[n,3] y) { y = Relu(x) }")
@@ -69,3 +69,24 @@ def test_arrays_as_data():
     assert onnxfix.repair(CLEAN, test_data={"x": x, "y": x}).report.verification.verdict == "matches-test-data"
     with pytest.raises(onnxfix.ModelError, match="stored outputs"):
         onnxfix.repair(CLEAN, input={"x": -x}, test_data={"y": x})
+
+
+def test_edits_of_the_interface():
+    text = "g (float[2,3] x, float[3] k, bool on) => (float[2,3] y) { t = Mul(x, k) y = Where(on, t, x) }"
+    k = np.array([1, 2, 3], np.float32)
+    result = onnxfix.repair(
+        model_from(text),
+        inputs=["x"],
+        outputs=["y", "t"],
+        bind={"k": k, "on": True},
+        transpose={"x": [1, 0]},
+        set_type={"x": "uint8"},
+        rename={"x": "image"},
+    )
+    y, t = session(result.model).run(None, {"image": np.ones((3, 2), np.uint8)})
+    assert y.tolist() == t.tolist() == [k.tolist()] * 2
+
+
+def test_a_diff_can_depend_on_the_outputs_alone():
+    other = model_from("g (float[n,3] x) => (float[n,3] y) { t = Relu(x) y = Abs(t) }")
+    assert [onnxfix.diff(CLEAN, other, fail_on=what).status for what in ("changes", "outputs")] == ["failed", "clean"]

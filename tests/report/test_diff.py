@@ -82,3 +82,18 @@ def test_inspect_depends_only_on_the_model(tmp_path):
     first, second = (call("inspect", "-v", tmp_path / f"{name}.onnx").stdout for name in "ab")
     assert first == second
     assert all(part in first for part in ["Relu 2, Neg 1", "float[4] x", "v1 = Neg (v0)", "onnxruntime 1."])
+
+
+def test_the_verdict_comes_first_and_long_changes_take_v(diff):
+    a, b = chain(["Tanh", "Neg"] * 20), chain(["Sin", "Neg"] * 20)
+    short, long = diff(a, b).printed, diff(a, b, "-v").printed
+    assert short.startswith("verdict: the outputs differ\n") and long.startswith("verdict: the outputs differ\n")
+    assert (short.count("= Sin"), long.count("= Sin")) == (0, 20)
+
+
+def test_fail_on_outputs(diff):
+    a, same, other = chain(["Relu"]), chain(["Relu", "Abs"]), chain(["Abs"])
+    assert [diff(a, b, "--fail-on=outputs").code for b in (a, same, other)] == [0, 0, 1]
+    assert diff(a, same).code == 1
+    assert diff(a, chain(["Mystery"]), "--fail-on=outputs").code == 1
+    assert diff(a, same, "--fail-on=outputs", "--no-verify").code == diff(a, same, "--fail-on=warning").code == 2
