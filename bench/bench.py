@@ -20,6 +20,7 @@ CACHE = Path(os.environ["ONNXFIX_CACHE"])
 PEERS = CACHE / "peers"
 PEER_PACKAGES = ["torch", "torchvision", "transformers==4.51.3", "onnx", "onnxruntime"]
 PEER_PACKAGES += ["onnxslim", "onnxsim", "polygraphy", "onnx-graphsurgeon"]
+PEER_PACKAGES += ["onnxscript", "timm", "onnxconverter-common", "scikit-image", "sentencepiece"]
 SCRATCH = CACHE / "scratch"
 OUT = SCRATCH / "out.onnx"
 BASELINE: Command = [sys.executable, HERE / "baseline.py"]

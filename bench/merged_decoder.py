@@ -16,7 +16,9 @@ def as_branch(graph: onnx.GraphProto, prefix: str, weights: dict[bytes, onnx.Ten
         node.name = prefix + node.name
         node.input[:] = [names.get(name, prefix + name) for name in node.input]
         node.output[:] = [prefix + name for name in node.output]
-    outputs = [helper.make_tensor_value_info(prefix + value.name, onnx.TensorProto.FLOAT, None) for value in graph.output]
+    outputs = [
+        helper.make_tensor_value_info(prefix + value.name, onnx.TensorProto.FLOAT, None) for value in graph.output
+    ]
     return helper.make_graph(graph.node, prefix + "branch", [], outputs)
 
 
@@ -26,7 +28,9 @@ def merge_decoders(first_step: onnx.ModelProto, later_steps: onnx.ModelProto) ->
     inputs = {value.name: value for model in (first_step, later_steps) for value in model.graph.input}
     switch = helper.make_tensor_value_info("use_cache_branch", onnx.TensorProto.BOOL, [1])
     outputs = [
-        helper.make_tensor_value_info(value.name, onnx.TensorProto.FLOAT, [None] * len(value.type.tensor_type.shape.dim))
+        helper.make_tensor_value_info(
+            value.name, onnx.TensorProto.FLOAT, [None] * len(value.type.tensor_type.shape.dim)
+        )
         for value in first_step.graph.output
     ]
     choice = helper.make_node(

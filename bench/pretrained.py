@@ -106,7 +106,9 @@ def make_smollm2(path: Path) -> Feed:
     ids, cached = tokens_of(repository, TEXT)["input_ids"], 8
     with torch.no_grad():
         past = model(ids[:, :cached], use_cache=True).past_key_values.to_legacy_cache()
-    entries = {f"{layer}.{part}": past[layer][i] for layer in range(len(past)) for i, part in enumerate(("key", "value"))}
+    entries = {
+        f"{layer}.{part}": past[layer][i] for layer in range(len(past)) for i, part in enumerate(("key", "value"))
+    }
     inputs = {
         "input_ids": ids[:, cached:],
         "attention_mask": torch.ones_like(ids),

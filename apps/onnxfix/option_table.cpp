@@ -56,6 +56,8 @@ std::vector<Option> conversion_options() {
          s.job.conversions.precision =
              choice<DataType>(word.text, {{"fp16", DataType::float16}, {"fp32", DataType::float32}});
        }},
+      {"keep-fp32", comma_list, text, "OP_OR_NODE,..", "Leave these in float32 under --precision fp16", with_rules,
+       [](Settings& s, const Word& word) { s.job.conversions.keep_float32.push_back(word.text); }},
       {"simplify", flag, text, "", "Fold constants and shapes, remove what does nothing, and fuse layers", with_rules,
        [](Settings& s, const Word& word) { s.job.conversions.simplify = is_on(word.text); }},
       {"set-dim", table, integer, "NAME=N", "Give a dynamic dim a fixed size", with_rules,
@@ -101,6 +103,8 @@ std::vector<Option> verification_options() {
        [](Settings& s, const Word& word) { s.job.data.test_data = word.text; }},
       {"input", table, values_or_path, "NAME=FILE_OR_VALUES", "The data for one input", with_data,
        [](Settings& s, const Word& word) { s.job.data.inputs[word.key] = word.text; }},
+      {"input-range", table, text, "NAME=LOW:HIGH", "The numbers that an input is meant to hold", with_data,
+       [](Settings& s, const Word& word) { s.job.data.ranges[word.key] = range_in(word.text); }},
       {"test-dim", table, integer, "NAME=N", "The size of a dynamic dim", with_data,
        [](Settings& s, const Word& word) { s.job.data.dims[word.key] = size_in(word.text); }},
       {"seed", single, integer, "N", "For made-up inputs and random ops", with_data,

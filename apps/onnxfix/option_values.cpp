@@ -1,5 +1,7 @@
 #include "option_values.h"
 
+#include <cmath>
+
 namespace onnxfix {
 
 bool is_on(const std::string& text) {
@@ -54,6 +56,16 @@ DataType number_type_in(const std::string& text) {
 std::string name_in(const std::string& text) {
   if (text.empty()) throw UsageError("a name can't be empty");
   return text;
+}
+
+NumberRange range_in(const std::string& text) {
+  const Strings ends = CLI::detail::split(text, ':');
+  if (ends.size() != 2) throw UsageError("'{}' is not a range such as 0:255", text);
+  const NumberRange range{number_in<double>(ends[0]), number_in<double>(ends[1])};
+  if (!std::isfinite(range.high - range.low) || range.low > range.high) {
+    throw UsageError("'{}' doesn't go from one finite number up to another", text);
+  }
+  return range;
 }
 
 size_t bytes_in(const std::string& text) {

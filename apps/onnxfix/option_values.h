@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "ir/type.h"
+#include "trial/test_inputs.h"
 
 namespace onnxfix {
 
@@ -46,6 +47,8 @@ Ints permutation_in(const std::string& text);
 DataType number_type_in(const std::string& text);
 /// Any text but the empty one.
 std::string name_in(const std::string& text);
+/// "0:255"
+NumberRange range_in(const std::string& text);
 /// "2G"
 size_t bytes_in(const std::string& text);
 Strings comma_separated_in(const std::string& text);

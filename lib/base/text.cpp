@@ -122,4 +122,8 @@ std::string substitute(std::string_view text,
   return result;
 }
 
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](std::string_view word) { return text.contains(word); });
+}
+
 }  // namespace onnxfix

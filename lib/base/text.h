@@ -25,6 +25,9 @@ std::string printable(std::string_view text);
 
 std::string lower_case(std::string_view text);
 
+/// Whether the text contains any of the words.
+bool mentions(std::string_view text, std::initializer_list<std::string_view> words);
+
 /// The candidate that `word` is most likely a misspelling of.
 std::optional<std::string> nearest(std::string_view word, std::span<const std::string> candidates);
 

@@ -137,7 +137,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
     check_deadline();
     inputs.reserve(node.inputs().size());
     for (size_t i = 0; i < node.inputs().size(); ++i) inputs.push_back(frame.read(step.reads[i]));
-    if (adjust) adjust(node, inputs);
+    if (adjust_inputs) adjust_inputs(node, inputs);
     if (const auto branch = choose_branch ? choose_branch(node) : std::nullopt) inputs.at(0) = Tensor::scalar(*branch);
     std::optional<Attributes> bound;
     if (node.attributes().has_references()) bound = node.attributes().bound_to(frame.arguments);
@@ -152,7 +152,7 @@ void Executor::run_node(const Plan::Step& step, Frame& frame) {
                       return run_graph(subgraph, given, &frame, frame.arguments);
                     }};
     outputs = step.kernel ? step.kernel->kernel(call) : call_function(function_for(call), call);
-    if (adjust) adjust(node, outputs);
+    if (adjust_outputs) adjust_outputs(node, inputs, outputs);
     for (size_t i = 0; i < step.writes.size(); ++i) {
       if (step.writes[i] == Plan::omitted) continue;
       require(i < outputs.size(), "it has no output {}", i);

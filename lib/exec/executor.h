@@ -39,8 +39,9 @@ class Executor {
   /// Called after each node, with its outputs and the seconds that it took.
   std::function<void(const Node&, std::span<const Datum>, double)> observer;
 
-  /// May change a node's inputs before it runs, and is called again for its outputs.
-  std::function<void(const Node&, std::span<Datum>)> adjust;
+  /// These may change a node's inputs before it runs, and its outputs afterwards.
+  std::function<void(const Node&, std::span<Datum> inputs)> adjust_inputs;
+  std::function<void(const Node&, std::span<const Datum> inputs, std::span<Datum> outputs)> adjust_outputs;
 
   /// May overrule the condition of an If.
   std::function<std::optional<bool>(const Node&)> choose_branch;

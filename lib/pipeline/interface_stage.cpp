@@ -26,7 +26,7 @@ InterfaceStage::InterfaceStage(Model& model, const Job& job, Rules rules, bool m
 
 void InterfaceStage::edit(Model& model, Rules rules, bool may_run) {
   before_ = clone(model);
-  const Trials trials({.seed = job_.data.seed});
+  const Trials trials({.inputs = {.seed = job_.data.seed}});
   findings_ = edit_interface(model, {rules, job_.selection, pending_, may_run ? &trials : nullptr});
   for (Finding& finding : findings_) {
     if (!finding.fixed && finding.safety != Safety::none) {

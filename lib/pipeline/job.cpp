@@ -5,7 +5,7 @@
 namespace onnxfix {
 
 TrialOptions DataOptions::load(const Graph& graph) const {
-  TrialOptions options{.inputs = {.dims = dims, .seed = seed}};
+  TrialOptions options{.inputs = {.ranges = ranges, .dims = dims, .seed = seed}};
   if (!test_data.empty()) {
     const std::vector<TestData> sets = read_test_data(test_data, graph);
     options.test_data = sets.front();

@@ -16,6 +16,7 @@ struct DataOptions {
   std::string test_data;
   /// For an input's name, a file or a list of values.
   std::map<std::string, std::string> inputs;
+  std::map<std::string, NumberRange> ranges;
   std::map<std::string, int64_t> dims;
   uint64_t seed = 0;
   std::optional<double> rtol;

@@ -76,7 +76,7 @@ class RepairSteps {
   }
 
   Attempt apply(std::unique_ptr<Model> model, Rules rules) const {
-    const Trials trials(options_.inputs_with_test_data());
+    const Trials trials(options_);
     RuleSetup setup{rules, job_.selection, interface_.conversions(), job_.verify ? &trials : nullptr};
     const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
     if (!destination.empty()) setup.conversions.data_file = data_name_for(destination);

@@ -15,13 +15,16 @@ bool stays_close(const Trials& trials, const Model& model, std::span<const Refer
   const double share = std::max(10 * epsilon(DataType::float16), end_to_end_tolerance(model).scaled / 2);
   const std::unordered_set<const Node*> in_half(std::from_range, nodes);
   const std::unique_ptr<Executor> executor = trials.executor();
-  executor->adjust = [&](const Node& node, std::span<Datum> data) {
+  executor->adjust_inputs = [&](const Node& node, std::span<Datum> data) {
     for (Datum& datum : in_half.contains(&node) ? data : std::span<Datum>{}) {
       if (!is_float32(datum)) continue;
       const Tensor exact = datum.tensor();
       datum = rounded_to_half(exact);
       exact.bytes().evict();
     }
+  };
+  executor->adjust_outputs = [&](const Node& node, std::span<const Datum>, std::span<Datum> outputs) {
+    executor->adjust_inputs(node, outputs);
   };
   const auto is_close = [&](const Datum& got, const Datum& expected) {
     return !is_float32(expected) || !compare(got, expected, {.relative = share, .scaled = share}).mismatch;

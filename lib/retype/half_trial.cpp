@@ -58,7 +58,7 @@ ReferenceRuns run_in_float32(const Trials& trials, Rewriter& rewriter, Executor&
     return true;
   };
   try {
-    for_each_trial_input(rewriter.model, rewriter.analysis, trials.inputs(), attempt);
+    for_each_trial_input(rewriter.model, rewriter.analysis, trials.options().inputs_with_test_data(), attempt);
   } catch (const Unsupported& error) {
     result.failure = error.what();
   }

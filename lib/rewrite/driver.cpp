@@ -48,7 +48,11 @@ class Driver {
       const size_t fixes = rewriter_.fix_count_;
       static_cast<Phase>(phase) == Phase::simplification ? simplify() : sweep(static_cast<Phase>(phase));
       if (rewriter_.fix_count_ == fixes) {
-        if (static_cast<Phase>(phase++) == Phase::nodes) question_supplied_meanings();
+        if (static_cast<Phase>(phase) == Phase::nodes) question_supplied_meanings();
+        if (static_cast<Phase>(phase) == Phase::annotations) offer_finished_model();
+      }
+      if (rewriter_.fix_count_ == fixes) {
+        ++phase;
         continue;
       }
       // From here on, a declaration changes because the user asks for it, or after it has been heard.
@@ -135,6 +139,15 @@ class Driver {
     visit(model.graph(), current);
     for (const Function* function : std::vector(model.functions())) visit(*function->body, current);
     rewriter_.debug_.after_sweep();
+  }
+
+  void offer_finished_model() {
+    Model& model = rewriter_.model;
+    for (const PhaseRules& phase : phases_) {
+      for (const Rule* rule : phase.rules) {
+        if (rule->on_finished_model) call(*rule, model, [&] { rule->on_finished_model(model, rewriter_); });
+      }
+    }
   }
 
   /// The repairs don't get to see the sizes that are about to change, and all later phases do.

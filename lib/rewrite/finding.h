@@ -80,6 +80,8 @@ struct Footprint {
   bool changes_opsets = false;
   /// How many nodes the model has more than before, which is negative if it has fewer.
   int64_t node_change = 0;
+  /// It has moved nodes and weights from float32 to float16, which only the model's outputs can judge.
+  bool rounds_to_half = false;
 };
 
 struct Finding {

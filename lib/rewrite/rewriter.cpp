@@ -116,4 +116,9 @@ void Rewriter::remove_released() {
   model.graph().set_inputs(inputs);
 }
 
+void Rewriter::round_to_half() {
+  findings_[*fixing_].footprint.rounds_to_half = true;
+  if (setup_.before_rounding) setup_.before_rounding(model);
+}
+
 }  // namespace onnxfix

@@ -127,6 +127,9 @@ class Rewriter {
   void supply(const Value& value) { findings_[*fixing_].footprint.supplied.push_back(value.id()); }
   /// Within a fix: the models are to be compared at the axis's old size, and the result tried at another.
   void free(FreedAxis axis) { findings_[*fixing_].footprint.freed.push_back(std::move(axis)); }
+  /// Within a fix, before it edits: from here on, only the outputs can be compared, on inputs that the model is made
+  /// for.
+  void round_to_half();
 
   /// Within a fix: declares one change to an input or an output of the model, by the name that it had before.
   void change_input(std::string name, PortChange::Kind kind, std::string new_name = {});

@@ -82,6 +82,8 @@ struct Rule {
   void (*on_model)(Model&, Rewriter&) = nullptr;
   void (*on_graph)(Graph&, Rewriter&) = nullptr;
   void (*on_node)(Node&, Rewriter&) = nullptr;
+  /// Whatever the rule's phase, this is called only when the other callbacks have nothing left to fix.
+  void (*on_finished_model)(Model&, Rewriter&) = nullptr;
 
   bool is_on_request() const { return wanted || opt_in != OptIn::no; }
 };

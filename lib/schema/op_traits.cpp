@@ -56,10 +56,12 @@ std::vector<TraitRow> standard_rows() {
 
       // Arithmetic
       {"Add Mul Sub", wraps | modular | broadcasts},
-      {"BitwiseNot Einsum MatMul Neg", wraps | modular},
+      {"BitwiseNot Neg", wraps | modular},
+      {"Einsum MatMul", wraps | modular | contracts},
       {"CumProd CumSum", wraps | modular, {data, axes}},
       {"BitShift Div Pow", wraps | broadcasts},
-      {"Abs Gemm", wraps},
+      {"Abs", wraps},
+      {"Gemm", wraps | contracts},
       {"Mod", jumps | broadcasts},
       {"Ceil Floor Round Sign", jumps},
       {"And BitwiseAnd BitwiseOr BitwiseXor Mean Or StringConcat Sum Xor", broadcasts},
@@ -87,10 +89,10 @@ std::vector<TraitRow> standard_rows() {
        "Scale ScaledTanh Selu Shrink Softplus Softsign Swish ThresholdedRelu"},
       {"BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization LpNormalization "
        "MeanVarianceNormalization RMSNormalization SimplifiedLayerNormalization"},
-      {"AveragePool CausalConvWithState Conv ConvTranspose DeformConv GlobalAveragePool GlobalLpPool LpPool"},
-      {"Attention LinearAttention"},
+      {"AveragePool GlobalAveragePool GlobalLpPool LpPool"},
+      {"Attention CausalConvWithState Conv ConvTranspose DeformConv LinearAttention", contracts},
       {"RotaryEmbedding", none, {data, data, data, indices}},
-      {"GRU LSTM RNN", none, {data, data, data, data, option}},
+      {"GRU LSTM RNN", contracts, {data, data, data, data, option}},
       {"NegativeLogLikelihoodLoss SoftmaxCrossEntropyLoss", none, {data, indices}},
 
       // Images, signals and text

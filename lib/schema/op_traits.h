@@ -40,6 +40,8 @@ enum class Trait : uint16_t {
   bounded = 1 << 11,
   /// Its results jump, so that a tiny change in an operand can make a large one: Floor, Sign.
   jumps = 1 << 12,
+  /// It sums products, as a matrix product does. That is where a network spends its time: MatMul, Conv, LSTM.
+  contracts = 1 << 13,
 };
 
 constexpr Trait operator|(Trait a, Trait b) { return Trait(std::to_underlying(a) | std::to_underlying(b)); }

@@ -5,11 +5,14 @@
 #include <vector>
 
 #include "analysis/analysis.h"
+#include "trial/test_inputs.h"
 
 namespace onnxfix {
 
 /// What the readers of a value reveal about the data that it is meant to hold.
 struct InputHints {
+  /// The user has stated this, so it overrules the rest.
+  std::optional<NumberRange> range;
   /// It indexes an axis of this size.
   std::optional<int64_t> index_limit;
   /// It is a size, a count or a divisor, so small and positive.

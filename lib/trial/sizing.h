@@ -22,6 +22,8 @@ struct Sizing {
   std::optional<int64_t> tame_integer;
   /// Integers that nothing is known about are drawn below this, and not among the first few.
   std::optional<int64_t> id_limit;
+  /// Ids, positions and masks are as in real text: small ids are the frequent ones, and nothing is masked.
+  bool like_text = false;
 };
 
 /// Two lists of sizings, the first with a batch of 1. Of each list, use the first at which the model runs.

@@ -14,10 +14,6 @@
 namespace onnxfix {
 namespace {
 
-bool mentions(const std::string& name, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return name.contains(word); });
-}
-
 /// Draws the elements of one tensor. The standard library's distributions differ between versions, so it has its own.
 class Sampler {
  public:
@@ -31,8 +27,10 @@ class Sampler {
 
   /// Chooses once how to draw, since a tensor may have millions of elements.
   std::function<double(int64_t)> numbers(DataType type) {
-    if (mentions(name_, {"mask"}) && !hints_.index_limit) {
-      return [this](int64_t i) { return sizing_.tame_integer || i % features_ == 0 || unit() < 0.8; };
+    if (hints_.range) return within(*hints_.range, type);
+    if (is_mask()) {
+      const bool is_full = sizing_.tame_integer || sizing_.like_text;
+      return [this, is_full](int64_t i) { return is_full || i % features_ == 0 || unit() < 0.8; };
     }
     if (type == DataType::boolean) {
       if (count_ == 1) return [this](int64_t) { return sizing_.past > 0; };  // Also right for use_cache_branch.
@@ -48,18 +46,34 @@ class Sampler {
     };
   }
 
+  /// Whether nothing but a range is known of these floats.
+  bool is_signal() const {
+    return !is_mask() && !is_factor() && !hints_.index_limit && hints_.keys.empty() &&
+           hints_.thresholds_by_feature.empty();
+  }
+
   std::string word() {
     static const Strings fallback{"a", "b", "the quick fox", "Onnx", ""};
     return pick(hints_.vocabulary.empty() || unit() < 0.1 ? fallback : hints_.vocabulary);
   }
 
  private:
+  bool is_mask() const { return mentions(name_, {"mask"}) && !hints_.index_limit; }
+  bool is_factor() const {
+    return count_ <= 8 && (hints_.is_count || mentions(name_, {"scale", "speed", "temperature"}));
+  }
+
   double unit() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
   double below(double limit) { return std::floor(unit() * limit); }
   double around(double center) { return center + (unit() - 0.5) * 0.2 * std::max(std::abs(center), 1e-3); }
   template <class T>
   const T& pick(const std::vector<T>& choices) {
     return choices[random_() % choices.size()];
+  }
+
+  std::function<double(int64_t)> within(NumberRange range, DataType type) {
+    if (is_float(type)) return [this, range](int64_t) { return std::lerp(range.low, range.high, unit()); };
+    return [this, low = std::ceil(range.low), range](int64_t) { return low + below(std::floor(range.high) - low + 1); };
   }
 
   std::function<double(int64_t)> floats() {
@@ -70,8 +84,7 @@ class Sampler {
         return splits == hints_.thresholds_by_feature.end() ? unit() : around(pick(splits->second));
       };
     }
-    const bool is_factor = count_ <= 8 && (hints_.is_count || mentions(name_, {"scale", "speed", "temperature"}));
-    if (is_factor) return [this](int64_t) { return 1 + unit() / 2; };
+    if (is_factor()) return [this](int64_t) { return 1 + unit() / 2; };
     if (sizing_.tame_integer) return [this](int64_t) { return 0.05 + 0.9 * unit(); };
     return [this](int64_t) { return 3 * (unit() - unit()); };
   }
@@ -81,6 +94,12 @@ class Sampler {
     if (std::ssize(hints_.sizes) == count_) return [this](int64_t i) { return static_cast<double>(hints_.sizes[i]); };
     if (hints_.lists_axes) return [](int64_t i) { return static_cast<double>(i); };
     if (sizing_.tame_integer) return always(*sizing_.tame_integer);
+    if (sizing_.like_text && mentions(name_, {"position"})) {
+      return [this](int64_t i) { return static_cast<double>(sizing_.past + i % features_); };
+    }
+    if (sizing_.like_text && hints_.index_limit) {
+      return [this](int64_t) { return std::floor(std::pow(*hints_.index_limit + 1, unit())) - 1; };
+    }
     if (hints_.index_limit) return [this](int64_t) { return below(static_cast<double>(*hints_.index_limit)); };
     if (mentions(name_, {"length", "_len", "lens"})) return always(sizing_.extent);
     const bool may_be_ids = sizing_.id_limit && !hints_.is_count && bit_width(type) >= 32;
@@ -106,10 +125,12 @@ void check_options(const Graph& graph, Analysis& analysis, const InputOptions& o
     inputs.push_back(input->name);
     for (const Dim& dim : analysis.type(*input).dims.value_or(Dims{})) symbols.push_back(dim.symbol);
   }
-  for (const auto& [name, datum] : options.given) {
+  const auto require_input = [&](const std::string& name) {
     if (!std::ranges::contains(inputs, name))
       throw UsageError("the model has no input '{}'{}", name, did_you_mean(name, inputs));
-  }
+  };
+  std::ranges::for_each(options.given | std::views::keys, require_input);
+  std::ranges::for_each(options.ranges | std::views::keys, require_input);
   for (const auto& [name, size] : options.dims) {
     if (std::ranges::any_of(symbols, [&](const std::string& symbol) { return symbol.contains(name); })) continue;
     throw UsageError("no input has a dim named '{}'{}", name, did_you_mean(name, symbols));
@@ -122,8 +143,7 @@ DataMaker::DataMaker(Analysis& analysis, const Sizing& sizing, const InputOption
     : shapes(sizing, options.dims),
       analysis_(analysis),
       sizing_(sizing),
-      sizes_(options.sizes),
-      most_drawn_(options.most_drawn),
+      options_(options),
       random_(options.seed * 1'000'003 + static_cast<uint64_t>(sizing.extent)) {}
 
 Datum DataMaker::make(const Value& value, const Type& type) {
@@ -140,8 +160,13 @@ Datum DataMaker::make(const Value& value, const Type& type) {
 Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape& shape) {
   check_deadline();
   InputHints hints = find_input_hints(value, analysis_);
-  if (const auto known = sizes_.find(value.name); known != sizes_.end()) hints.sizes = known->second;
+  if (const auto known = options_.sizes.find(value.name); known != options_.sizes.end()) hints.sizes = known->second;
+  if (const auto stated = options_.ranges.find(value.name); stated != options_.ranges.end())
+    hints.range = stated->second;
   Sampler sampler(value, std::move(hints), sizing_, shape, random_);
+  if (options_.make_signal && is_float(element) && sampler.is_signal()) {
+    return cast(options_.make_signal(value, shape), element);
+  }
   if (element == DataType::string) {
     Tensor words(element, shape);
     for (std::string& word : words.mutable_values<std::string>()) {
@@ -151,8 +176,8 @@ Tensor DataMaker::make_tensor(const Value& value, DataType element, const Shape&
     return words;
   }
   const int64_t count = element_count(shape);
-  const int64_t row = count > most_drawn_ && shape.back() <= most_drawn_ ? shape.back() : 1;
-  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(count, most_drawn_ / row * row)});
+  const int64_t row = count > options_.most_drawn && shape.back() <= options_.most_drawn ? shape.back() : 1;
+  Tensor numbers = Tensor::uninitialized(DataType::float64, {std::min(count, options_.most_drawn / row * row)});
   const auto draw = sampler.numbers(element);
   for (int64_t i = 0; double& number : numbers.mutable_values<double>()) number = draw(i++);
   const Tensor drawn = cast(numbers, element);

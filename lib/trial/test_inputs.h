@@ -14,15 +14,24 @@
 
 namespace onnxfix {
 
+struct NumberRange {
+  double low = 0;
+  double high = 0;
+};
+
 /// What the user says about the inputs. The rest is made up.
 struct InputOptions {
   Feed given;
+  /// The numbers that an input is meant to hold.
+  std::map<std::string, NumberRange> ranges;
   std::map<std::string, int64_t> dims;
   uint64_t seed = 0;
   /// What to draw for inputs that are sizes, where the model itself no longer tells.
   std::map<std::string, Ints> sizes;
   /// A tensor with more elements, such as a weight that a training model takes as an input, repeats its first rows.
   int64_t most_drawn = int64_t{1} << 22;
+  /// Makes the float inputs that are free to hold any numbers, such as pixels or samples. By default they are noise.
+  std::function<Tensor(const Value&, const Shape&)> make_signal;
 };
 
 /// Makes up seeded data that suits its readers: indices in range, masks that aren't all zero, negative numbers
@@ -41,8 +50,7 @@ class DataMaker {
 
   Analysis& analysis_;
   Sizing sizing_;
-  std::map<std::string, Ints> sizes_;
-  int64_t most_drawn_;
+  InputOptions options_;
   std::mt19937_64 random_;
 };
 

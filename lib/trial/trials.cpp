@@ -15,6 +15,6 @@ std::vector<Datum> Trials::run(const Graph& graph, const Feed& feed,
   return steered->run(graph, feed);
 }
 
-std::unique_ptr<Executor> Trials::executor() const { return std::make_unique<Executor>(inputs_.seed); }
+std::unique_ptr<Executor> Trials::executor() const { return std::make_unique<Executor>(options_.inputs.seed); }
 
 }  // namespace onnxfix

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "trial/test_inputs.h"
+#include "trial/trial_options.h"
 
 namespace onnxfix {
 
@@ -12,10 +12,9 @@ class Executor;
 /// executor, and a job that is to run nothing hands out none.
 class Trials {
  public:
-  explicit Trials(InputOptions inputs) : inputs_(std::move(inputs)) {}
+  explicit Trials(TrialOptions options) : options_(std::move(options)) {}
 
-  /// What the user says about the inputs, test data included.
-  const InputOptions& inputs() const { return inputs_; }
+  const TrialOptions& options() const { return options_; }
 
   /// The outputs of a main graph. Throws Invalid, Unsupported or LimitExceeded.
   std::vector<Datum> run(const Graph& graph, const Feed& feed) const;
@@ -26,7 +25,7 @@ class Trials {
   std::unique_ptr<Executor> executor() const;
 
  private:
-  InputOptions inputs_;
+  TrialOptions options_;
 };
 
 }  // namespace onnxfix

@@ -44,6 +44,6 @@ extern const Rule embed_data{
     .phase = Phase::annotations,
     .severity = Severity::warning,
     .wanted = [](const Conversions& conversions) { return conversions.storage == Storage::embedded; },
-    .on_model = embed};
+    .on_finished_model = embed};
 
 }  // namespace onnxfix
