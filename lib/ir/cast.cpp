@@ -7,6 +7,7 @@
 #include "base/parallel.h"
 #include "ir/dispatch.h"
 #include "ir/narrow_float.h"
+#include "ir/half_instructions.h"
 
 namespace onnxfix {
 namespace {
@@ -95,6 +96,7 @@ std::string print_number(T number) {
 Tensor cast(const Tensor& tensor, DataType type, bool saturate) {
   const DataType from = tensor.type();
   if (from == type) return tensor;
+  if (auto converted = cast_by_half_instructions(tensor, type)) return *std::move(converted);
   if (from == DataType::string) return cast(parse_strings(tensor, type), type, saturate);
   if (is_narrow_float(from)) return cast(decode_narrow_floats(tensor), type, saturate);
   if (is_narrow_integer(from)) return cast(tensor.reinterpreted(byte_type(from)), type, saturate);

@@ -45,7 +45,6 @@ void fields(Is<Verification> auto& verification, auto field) {
   field("notes", verification.notes);
   field("end_to_end_diff", verification.end_to_end_diff);
   field("end_to_end_share", verification.end_to_end_share);
-  field("ranges", verification.ranges);
 }
 
 void fields(Is<ModelSummary> auto& model, auto field) {

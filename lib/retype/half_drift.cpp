@@ -3,7 +3,7 @@
 #include <ranges>
 
 #include "exec/executor.h"
-#include "ir/half_rounding.h"
+#include "ir/cast.h"
 #include "trial/stored_outputs.h"
 
 namespace onnxfix {

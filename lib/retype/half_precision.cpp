@@ -2,7 +2,7 @@
 
 #include <unordered_set>
 
-#include "ir/half_rounding.h"
+#include "ir/cast.h"
 #include "retype/half_trial.h"
 #include "retype/retyping.h"
 

@@ -14,12 +14,15 @@
 #include "ir/datum.h"
 #include "rewrite/rewriter.h"
 #include "trial/trials.h"
+#include "ir/cast.h"
 
 namespace onnxfix {
 
 constexpr double largest_half = 65504;
 
 inline bool is_float32(const Datum& datum) { return datum.is_tensor() && datum.tensor().type() == DataType::float32; }
+
+inline Tensor rounded_to_half(const Tensor& tensor) { return cast(cast(tensor, DataType::float16), DataType::float32); }
 
 /// A Pow, or a Mul of a value by itself, whose result is summed: the start of a norm's statistics.
 bool is_summed_square(const Node& node);

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "ir/half_rounding.h"
+#include "ir/cast.h"
 #include "retype/half_precision.h"
 #include "trial/compare.h"
 

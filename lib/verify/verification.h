@@ -35,8 +35,6 @@ struct Verification {
   std::optional<double> end_to_end_diff;
   /// The same as a share of the output's largest value.
   std::optional<double> end_to_end_share;
-  /// After a conversion to float16, the inputs on which the outputs were compared: "x in 0:255".
-  std::vector<std::string> ranges;
   std::vector<std::string> notes;
 
   struct Failure {

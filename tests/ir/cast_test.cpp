@@ -1,5 +1,4 @@
 #include "ir/cast.h"
-#include "ir/half_rounding.h"
 
 #include <catch2/catch_test_macros.hpp>
 #include <cmath>
@@ -40,11 +39,13 @@ TEST_CASE("4-bit elements are packed two to a byte") {
   CHECK(literal->load() == tensor);
 }
 
-TEST_CASE("rounding to half in one pass is a Cast there and back") {
+TEST_CASE("the CPU's conversion to float16 agrees with that from float64") {
   std::vector<float> numbers{65504, 65519.99F, 65520, -65520, 0x1p-25F, 0x1.01p-25F, -0.0F, 2049, 2051, INFINITY};
   for (uint32_t bits = 0; bits < 0x7F800000; bits += 0x1000 * 37) numbers.push_back(std::bit_cast<float>(bits));
   const Tensor tensor = Tensor::list(numbers);
-  CHECK(rounded_to_half(tensor) == cast(cast(tensor, DataType::float16), DataType::float32));
+  const Tensor halves = cast(tensor, DataType::float16);
+  CHECK(halves == cast(cast(tensor, DataType::float64), DataType::float16));
+  CHECK(cast(halves, DataType::float32) == cast(cast(halves, DataType::float64), DataType::float32));
 }
 
 }  // namespace onnxfix
