@@ -49,7 +49,8 @@ void expect_edit_caught(const InterfaceEdits& edits, const Spoiler& spoil) {
 }
 
 Node& first_node(Graph& graph, std::string_view op) {
-  return *std::ranges::find_if(graph.nodes(), [&](const Node& node) { return node.is(op); });
+  const std::vector<Node*> nodes = nodes_within(graph);
+  return **std::ranges::find_if(nodes, [&](const Node* node) { return node->is(op); });
 }
 
 }  // namespace
