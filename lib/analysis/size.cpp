@@ -47,6 +47,12 @@ Size Size::variable(const std::string& name, bool may_be_zero) {
   return size;
 }
 
+Size Size::from_factor(const Factor& factor) {
+  Size size;
+  size.add_term({factor}, 1);
+  return size;
+}
+
 Size Size::of(Factor::Kind kind, const Size& a, const Size& b) {
   std::string text;
   if (kind == Factor::Kind::quotient) {

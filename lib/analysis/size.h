@@ -48,7 +48,6 @@ class Size {
   /// As `parse_size` reads it.
   friend std::string format_as(const Size& size);
 
- private:
   /// What can't be multiplied out any further.
   struct Factor {
     enum class Kind : uint8_t { variable, quotient, minimum, maximum };
@@ -69,6 +68,11 @@ class Size {
   /// Sorted. The empty product is 1.
   using Product = std::vector<Factor>;
 
+  /// The coefficient of each product, for a caller that computes the size in its own way.
+  const std::map<Product, int64_t>& terms() const { return terms_; }
+  static Size from_factor(const Factor& factor);
+
+ private:
   static Size of(Factor::Kind kind, const Size& a, const Size& b);
   void add_term(Product product, int64_t coefficient);
   /// The factor, if the whole size is just one of this kind.

@@ -12,7 +12,23 @@ namespace onnxfix {
 SymbolicSizes::SymbolicSizes(const Model& model, Holds holds)
     : analysis_(std::bind_front(&SymbolicSizes::refine, this)) {
   table_.allows_empty = holds == Holds::always;
+  assume_inputs(model, {});
+  analysis_.refresh(model.graph());
+}
+
+SymbolicSizes::SymbolicSizes(const Model& model, const AxisNames& names)
+    : analysis_(std::bind_front(&SymbolicSizes::refine, this)) {
+  assume_inputs(model, names);
+}
+
+void SymbolicSizes::assume_inputs(const Model& model, const AxisNames& names) {
   Analysis declarations;
+  for (const auto& [place, name] : names) {
+    Type type = declarations.type(*place.first);
+    type.dims.value().at(place.second) = Dim::named(name);
+    declarations.assume(*place.first, {type});
+    input_names_.insert(name);
+  }
   for (const Value* input : model.graph().inputs()) {
     for (const Dim& dim : declarations.type(*input).dims.value_or(Dims{})) {
       if (!dim.symbol.empty() && !is_placeholder_name(dim.symbol)) input_names_.insert(dim.symbol);
@@ -33,7 +49,15 @@ SymbolicSizes::SymbolicSizes(const Model& model, Holds holds)
     }
     analysis_.assume(*input, {type});
   }
-  analysis_.refresh(model.graph());
+}
+
+void SymbolicSizes::assume(const Value& value, DataType element, std::span<const Size> shape) {
+  Dims dims;
+  for (const Size& size : shape) {
+    dims.push_back(table_.dim_for(size));
+    if (!size.number()) table_.note_axis_size(size);
+  }
+  analysis_.assume(value, {Type::tensor(element, dims)});
 }
 
 std::optional<Size> SymbolicSizes::declared(const Dim& dim) const {

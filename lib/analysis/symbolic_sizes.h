@@ -30,9 +30,18 @@ class SymbolicSizes {
 
   /// It doesn't follow later edits of the model.
   explicit SymbolicSizes(const Model& model, Holds holds = Holds::unless_empty);
+  /// By input and axis.
+  using AxisNames = std::map<std::pair<const Value*, size_t>, std::string>;
+  /// As if these axes had these names. It infers nothing yet: call `refresh` for each node in order, and `assume` after
+  /// it to see what would follow from an edit.
+  SymbolicSizes(const Model& model, const AxisNames& names);
   SymbolicSizes(const SymbolicSizes&) = delete;
   SymbolicSizes& operator=(const SymbolicSizes&) = delete;
 
+  void refresh(const Node& node) { analysis_.refresh(node); }
+  void assume(const Value& value, DataType element, std::span<const Size> shape);
+
+  const Facts& facts(const Value& value) { return analysis_.facts(value); }
   /// A negative axis counts from the end. Nothing if the rank isn't known.
   std::optional<Size> size(const Value& value, int64_t axis);
   /// The content of an integer scalar or short list, such as the result of Shape. Empty if nothing is known of it.
@@ -54,6 +63,7 @@ class SymbolicSizes {
   Dependence dependence(const Size& size) const;
 
  private:
+  void assume_inputs(const Model& model, const AxisNames& names);
   void refine(const Node& node, const Attributes& attributes, std::span<const Facts* const> inputs,
               std::span<Facts> outputs);
   void name_open_dims(const Node& node, size_t index, Dims& dims);

@@ -6,8 +6,8 @@
 
 #include "base/parallel.h"
 #include "ir/dispatch.h"
-#include "ir/narrow_float.h"
 #include "ir/half_instructions.h"
+#include "ir/narrow_float.h"
 
 namespace onnxfix {
 namespace {

@@ -58,8 +58,10 @@ Tensor convert_in_groups(const Tensor& tensor, DataType type, void (*convert)(co
 std::optional<Tensor> cast_by_half_instructions(const Tensor& tensor, DataType type) {
   using enum DataType;
   if (!__builtin_cpu_supports("f16c")) return std::nullopt;
-  if (tensor.type() == float32 && type == float16) return convert_in_groups<float, uint16_t>(tensor, type, narrow_groups);
-  if (tensor.type() == float16 && type == float32) return convert_in_groups<uint16_t, float>(tensor, type, widen_groups);
+  if (tensor.type() == float32 && type == float16)
+    return convert_in_groups<float, uint16_t>(tensor, type, narrow_groups);
+  if (tensor.type() == float16 && type == float32)
+    return convert_in_groups<uint16_t, float>(tensor, type, widen_groups);
   return std::nullopt;
 }
 #else

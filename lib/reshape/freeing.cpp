@@ -1,115 +1,178 @@
 #include "reshape/freeing.h"
 
-#include "base/text.h"
+#include <ranges>
+
+#include "reshape/declared_dims.h"
 
 namespace onnxfix {
 namespace {
 
-bool counts_samples(const std::string& symbol, size_t axis) {
-  const std::string name = lower_case(symbol);
-  const auto is_mentioned = [&](const char* word) { return name.contains(word); };
-  return is_mentioned("batch") ||
-         (axis == 0 && std::ranges::none_of(std::array{"seq", "len", "time", "frame"}, is_mentioned));
+/// Each try goes through the whole model, so a larger one gets fewer. What is left untried counts as a doubt.
+size_t tries_for(const Model& model) {
+  constexpr size_t nodes_in_all = 200'000;
+  return std::clamp<size_t>(nodes_in_all / (model.node_ids() + 1), 8, 200);
+}
+
+Answers with_answer(Answers answers, const Question& question, size_t reading) {
+  answers[question.node] = reading;
+  return answers;
+}
+
+/// The questions that may help with the first blocker, the nearest first.
+std::vector<const Question*> questions_before_blocker(const SizePlanner& plan) {
+  std::vector<const Question*> found;
+  for (const Question& question : plan.questions | std::views::reverse) {
+    if (question.position <= plan.blockers.front().position) found.push_back(&question);
+  }
+  return found;
+}
+
+/// Of those, the last on each path to it.
+std::vector<const Question*> questions_next_to_blocker(const SizePlanner& plan) {
+  std::unordered_set<const Node*> asking(std::from_range, plan.questions | std::views::transform(&Question::node));
+  std::vector<const Node*> queue{plan.blockers.front().node};
+  std::unordered_set<const Node*> reached(std::from_range, queue);
+  for (size_t next = 0; next < queue.size(); ++next) {
+    if (next > 0 && asking.contains(queue[next])) continue;
+    for (const Value* value : dependencies(*queue[next])) {
+      if (value->producer() && reached.insert(value->producer()).second) queue.push_back(value->producer());
+    }
+  }
+  std::vector<const Question*> found = questions_before_blocker(plan);
+  std::erase_if(found, [&](const Question* question) { return !reached.contains(question->node); });
+  // A residual path leads to all earlier layers.
+  constexpr size_t most_questions = 4;
+  found.resize(std::min(found.size(), most_questions));
+  return found;
 }
 
 }  // namespace
 
-Freeing::Freeing(Rewriter& rewriter, std::vector<InputAxis> axes, int64_t size, std::string symbol)
-    : rewriter_(rewriter),
-      axes_(std::move(axes)),
-      symbol_(std::move(symbol)),
-      plan_{{rewriter, axes_, size, symbol_}, counts_samples(symbol_, axes_.front().axis)} {
-  plan_graph(rewriter.model.graph());
+Freeing::Freeing(Rewriter& rewriter, std::vector<FreedDim> dims)
+    : rewriter_(rewriter), dims_(std::move(dims)), tries_left_(tries_for(rewriter.model)), best_(try_plan({})) {
+  if (!best_.works()) {
+    // If this fails, the user is better served by what blocks the likeliest readings than far-fetched ones.
+    Attempt other = try_plan({});
+    get_past_blockers(other, nullptr);
+    if (other.works()) best_ = std::move(other);
+  }
+  if (best_.works()) find_doubts();
 }
 
-void Freeing::plan_graph(Graph& graph) {
-  TwoSizes& sizes = plan_.sizes;
-  for (Node& node : graph.nodes()) {
-    sizes.grown.refresh(node);
-    for (Graph* subgraph : node.subgraphs()) plan_graph(*subgraph);
-    if (!node.subgraphs().empty()) sizes.grown.refresh(node);
+Freeing::Attempt Freeing::try_plan(const Answers& answers) {
+  if (tries_left_ == 0) return {answers, nullptr};
+  --tries_left_;
+  return {answers, std::make_unique<SizePlanner>(rewriter_.model, dims_, answers)};
+}
 
-    // What fails behind a blocker says nothing new.
-    const auto is_blocked = [&](const Value* input) { return input && blocked_.contains(input); };
-    const bool is_behind_blocker = std::ranges::any_of(node.inputs(), is_blocked);
-    const size_t blocker_count = plan_.blockers.size();
-    if (!is_behind_blocker && node.output() && !sizes.old.conflict(node) && !plan_edits(node)) {
-      if (auto reason = why_it_blocks(node)) plan_.blockers.emplace_back(&node, *std::move(reason));
+/// With whatever it takes at other nodes.
+Freeing::Attempt Freeing::try_reading(const Question& question, size_t reading) {
+  Attempt attempt = try_plan(with_answer(best_.answers, question, reading));
+  get_past_blockers(attempt, question.node);
+  return attempt;
+}
+
+/// The answer at `kept`, if any, stays as it is.
+void Freeing::get_past_blockers(Attempt& attempt, const Node* kept) {
+  while (attempt.plan && !attempt.works()) {
+    // That this reading stays open is all there is to learn.
+    if (kept && !attempt.is_ruled_out()) return;
+    if (!get_past_first_blocker(attempt, kept)) return;
+  }
+}
+
+/// Takes another reading at one node, and a guess only if nothing else helps. False if none gets any further.
+bool Freeing::get_past_first_blocker(Attempt& attempt, const Node* kept) {
+  const size_t position = attempt.plan->blockers.front().position;
+  const auto questions = kept ? questions_next_to_blocker(*attempt.plan) : questions_before_blocker(*attempt.plan);
+  for (const bool may_guess : {false, true}) {
+    for (const Question* question : questions) {
+      for (size_t reading = 0; question->node != kept && reading < question->readings.size(); ++reading) {
+        if (reading == question->taken || question->readings[reading].is_guess != may_guess) continue;
+        Attempt next = try_plan(with_answer(attempt.answers, *question, reading));
+        if (next.plan && !next.works() && next.plan->blockers.front().position <= position) continue;
+        attempt = std::move(next);
+        return true;
+      }
     }
-    if (is_behind_blocker || plan_.blockers.size() > blocker_count) blocked_.insert_range(node.outputs());
   }
+  return false;
 }
 
-bool Freeing::plan_edits(Node& node) {
-  if (node.is("Reshape")) return plan_reshape(node, plan_);
-  if (node.is("Expand")) return plan_.sizes.grown.conflict(node) && plan_size_list(node, 1, plan_);
-  if (node.is("Resize")) return plan_size_list(node, 3, plan_);
-  if (node.is("Slice")) return plan_slice(node, plan_);
-  return plan_fixed_operands(node, plan_);
+void Freeing::find_doubts() {
+  std::vector<std::vector<size_t>> open_readings;
+  for (const Question& question : best_.plan->questions) {
+    const bool is_guess = question.readings[question.taken].is_guess;
+    std::vector<size_t> others;
+    for (size_t reading = 0; reading < question.readings.size(); ++reading) {
+      if (reading == question.taken) continue;
+      if (is_guess || !try_reading(question, reading).is_ruled_out()) others.push_back(reading);
+    }
+    if (!is_guess && others.empty()) continue;
+    doubts_.push_back(question);
+    open_readings.push_back(std::move(others));
+  }
+  alternatives_ = {best_.answers};
+  // Only test data can choose among them.
+  if (rewriter_.selection.has_evidence) list_alternatives(open_readings);
 }
 
-/// For a node that gets no edit.
-std::optional<std::string> Freeing::why_it_blocks(const Node& node) {
-  TwoSizes& sizes = plan_.sizes;
-  if (const auto& conflict = sizes.grown.conflict(node)) {
-    // A branch may be for the old size alone.
-    const bool is_in_branch = node.graph().owner() && node.graph().owner()->is("If");
-    return is_in_branch ? std::nullopt : conflict;
-  }
-  const Type& old = sizes.old.type(*node.output());
-  const Type& grown = sizes.grown.type(*node.output());
-  if (old.dims && grown.dims && old.rank() != grown.rank()) return fmt::format("{} gives another rank", node.op());
+/// After the likeliest come those that differ from it at all doubts, since the layers of a model are alike. Then come
+/// those that differ at one, and at two.
+void Freeing::list_alternatives(const std::vector<std::vector<size_t>>& open_readings) {
+  constexpr size_t most_alternatives = 24;
+  tries_left_ += 4 * most_alternatives;
+  const auto offer = [&](const Attempt& attempt) {
+    if (attempt.works() && !std::ranges::contains(alternatives_, attempt.answers)) {
+      alternatives_.push_back(attempt.answers);
+    }
+    if (alternatives_.size() == most_alternatives) tries_left_ = 0;
+  };
 
-  const bool reads_axis = !sizes.varying_axes(node.input(0)).empty() && !node.is_any_of({"Shape", "Size"});
-  if (plan_.is_batch && reads_axis && old.static_shape() && old == grown && node.subgraphs().empty()) {
-    return fmt::format("{} gives {} whatever the batch, so it would mix or drop samples", node.op(), old);
+  constexpr size_t most_readings = 4;
+  for (size_t turn = 0; turn < most_readings; ++turn) {
+    Answers answers = best_.answers;
+    for (const auto [doubt, others] : std::views::zip(doubts_, open_readings)) {
+      if (turn < others.size()) answers[doubt.node] = others[turn];
+    }
+    if (answers != best_.answers) offer(try_plan(answers));
   }
-  return std::nullopt;
+  for (const auto [doubt, others] : std::views::zip(doubts_, open_readings)) {
+    for (const size_t reading : others) offer(try_reading(doubt, reading));
+  }
+  for (const Answers& earlier : std::vector(alternatives_.begin() + 1, alternatives_.end())) {
+    for (const auto [doubt, others] : std::views::zip(doubts_, open_readings)) {
+      for (const size_t reading : others) {
+        const Answers answers = with_answer(earlier, doubt, reading);
+        if (!std::ranges::contains(alternatives_, answers)) offer(try_plan(answers));
+      }
+    }
+  }
 }
 
 std::vector<const Node*> Freeing::edited_nodes() const {
   std::vector<const Node*> nodes;
-  for (const SizeEdit& edit : plan_.edits) {
-    if (nodes.empty() || nodes.back() != edit.use.node) nodes.push_back(edit.use.node);
+  for (const SizePlanner::PlannedEdit& edit : best_.plan->edits) {
+    if (nodes.empty() || nodes.back() != edit.node) nodes.push_back(edit.node);
   }
   return nodes;
 }
 
-/// The declared type without the numbers that will vary. A dim that is the freed axis itself gets its name.
-Type Freeing::freed_declaration(Type declared, const Value& value) {
-  TwoSizes& sizes = plan_.sizes;
-  const Type& old = sizes.old.type(value);
-  const Type& grown = sizes.grown.type(value);
-  const bool ranks_agree = old.rank() == declared.rank() && grown.rank() == declared.rank();
-  for (int64_t axis = 0; axis < declared.rank(); ++axis) {
-    Dim& dim = (*declared.dims)[static_cast<size_t>(axis)];
-    if (!dim.size) continue;
-    if (ranks_agree && old.size(axis) && grown.size(axis)) {
-      const bool is_the_axis = old.size(axis) == sizes.old_size && grown.size(axis) == sizes.grown_size;
-      if (old.size(axis) != grown.size(axis)) dim = is_the_axis ? Dim::named(symbol_) : Dim();
-      continue;
+void Freeing::apply(size_t alternative) {
+  if (alternative > 0)
+    best_.plan = std::make_unique<SizePlanner>(rewriter_.model, dims_, alternatives_.at(alternative));
+  declare_freed_dims(dims_, *best_.plan, rewriter_);
+  SizeEmitter emitter(rewriter_, best_.plan->sizes.sources());
+  for (const SizePlanner::PlannedEdit& edit : best_.plan->edits) {
+    emitter.move_to(*edit.node, edit.source_count);
+    edit.apply(emitter);
+  }
+  for (const FreedDim& dim : dims_) {
+    for (const auto& [input, axis] : dim.axes) {
+      (*input->annotation->type.dims)[axis] = Dim::named(dim.name);
+      rewriter_.change_input(input->name, PortChange::Kind::shape);
+      rewriter_.free({input->name, axis, dim.old_size, dim.name, dim.is_batch, dim.new_size});
     }
-    // Where inference gave up, a batch is taken to stand in front or on an axis of its own.
-    const bool may_hold_batch = *dim.size % sizes.old_size == 0 && (axis == 0 || *dim.size == sizes.old_size);
-    if (!plan_.is_batch || may_hold_batch) dim = {};
-  }
-  return declared;
-}
-
-void Freeing::apply() {
-  for (const Claim& claim : claims_of(rewriter_.model)) {
-    const bool is_given = claim.value.initializer() || claim.role == Claim::Role::model_input;
-    if (is_given || claim.value.graph().function()) continue;
-    const Type freed = freed_declaration(claim.declared, claim.value);
-    if (freed != claim.declared) rewriter_.change_port(claim, PortChange::Kind::shape);
-    claim.declared = freed;
-  }
-  const int64_t old_size = plan_.sizes.old_size;
-  for (const SizeEdit& edit : plan_.edits) apply_edit(edit, axes_.front(), old_size, rewriter_);
-  for (const auto& [input, axis] : axes_) {
-    (*input->annotation->type.dims)[axis] = Dim::named(symbol_);
-    rewriter_.change_input(input->name, PortChange::Kind::shape);
-    rewriter_.free({input->name, axis, old_size, symbol_, plan_.is_batch});
   }
   rewriter_.analysis.refresh(rewriter_.model);
 }

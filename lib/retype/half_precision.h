@@ -11,10 +11,10 @@
 #include <string>
 #include <vector>
 
+#include "ir/cast.h"
 #include "ir/datum.h"
 #include "rewrite/rewriter.h"
 #include "trial/trials.h"
-#include "ir/cast.h"
 
 namespace onnxfix {
 

@@ -42,13 +42,13 @@ std::optional<Size> SettableDims::formula_in(const std::string& name, const std:
   return formula && std::ranges::all_of(formula->variables(), is_dim) ? formula : std::nullopt;
 }
 
-std::optional<Dim> SettableDims::derived(const std::string& name, const std::string& part, int64_t size) const {
+std::optional<Dim> SettableDims::derived(const std::string& name, const std::string& part, const Size& size) const {
   // A size that the user gives to the whole name wins.
   if (!name.contains(part) || conversions_.set_dims.contains(name)) return std::nullopt;
   const std::optional<Size> formula = formula_in(name, part);
   if (!formula || !formula->variables().contains(part)) return std::nullopt;
   const Size rest =
-      formula->substituted([&](const std::string& word) { return word == part ? Size(size) : Size::variable(word); });
+      formula->substituted([&](const std::string& word) { return word == part ? size : Size::variable(word); });
   if (!rest.number()) return Dim::named(format_as(rest));
   if (*rest.number() < 0) throw UsageError("with '{}' at {}, the dim '{}' would be negative", part, size, name);
   return Dim(*rest.number());

@@ -27,7 +27,7 @@ class SettableDims {
 
   /// What the dim of this name comes to once `part` has a size, if the name spells a formula with that part.
   /// With `past` at 7, `past + seq` is `seq + 7`.
-  std::optional<Dim> derived(const std::string& name, const std::string& part, int64_t size) const;
+  std::optional<Dim> derived(const std::string& name, const std::string& part, const Size& size) const;
 
  private:
   std::optional<Size> formula_in(const std::string& name, const std::string& part = {}) const;

@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "analysis/dim_names.h"
 #include "exec/executor.h"
 #include "exec/layout.h"
 #include "ir/walk.h"
@@ -59,12 +60,28 @@ FreedAxes::FreedAxes(const Subject& subject)
   at_old_sizes_.refresh(lineage_.edited);
 }
 
+/// If the axis is called "past + seq", and those are freed too.
+std::optional<Size> FreedAxes::formula_of(const FreedAxis& freed) const {
+  const auto is_freed = [&](const std::string& name) { return std::ranges::contains(axes_, name, &FreedAxis::symbol); };
+  const std::optional<Size> formula = parse_size(freed.symbol);
+  return formula && !formula->variable_name() && std::ranges::all_of(formula->variables(), is_freed) ? formula
+                                                                                                     : std::nullopt;
+}
+
 /// The axes of this name get the size, and the other freed ones their old size.
+int64_t FreedAxes::size_with(const FreedAxis& freed, const std::string& symbol, int64_t size) const {
+  const auto size_of = [&](const std::string& name) {
+    return name == symbol ? size : std::ranges::find(axes_, name, &FreedAxis::symbol)->size;
+  };
+  const std::optional<Size> formula = formula_of(freed);
+  return formula ? *formula->substituted(size_of).number() : size_of(freed.symbol);
+}
+
 void FreedAxes::assume_sizes(Analysis& analysis, const std::string& symbol, int64_t size) const {
   for (const Value* input : required_inputs(lineage_.edited.graph())) {
     Type type = analysis.type(*input);
     for (const FreedAxis& freed : axes_) {
-      const Dim dim = freed.symbol == symbol ? size : freed.size;
+      const Dim dim = size_with(freed, symbol, size);
       if (freed.input == input->name) type.dims.value().at(freed.axis) = dim;
       // Another input may have had a dim of that name all along.
       if (type.dims) std::ranges::replace(*type.dims, Dim::named(freed.symbol), dim);
@@ -175,10 +192,14 @@ StageResult FreedAxes::try_other_sizes(Verification& record) const {
   for (const FreedAxis& freed : axes_) {
     // The finished model runs at its new fixed sizes anyway.
     const bool is_tried_later = freed.new_size && !freed.is_batch;
-    if (is_tried_later || !tried.insert(freed.symbol).second) continue;
+    if (is_tried_later || formula_of(freed) || !tried.insert(freed.symbol).second) continue;
     StageResult objection;
     for (const int64_t size : other_sizes(freed)) {
       objection = try_size(freed, size, record);
+      if (!objection && size < freed.size && !pinned_size(freed)) {
+        record.notes.push_back(
+            fmt::format("'{}' can be less than {}, but not twice as much", freed.symbol, freed.size));
+      }
       if (!objection) break;
     }
     if (objection) return objection;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/size.h"
 #include "verify/subject.h"
 
 namespace onnxfix {
@@ -20,6 +21,8 @@ class FreedAxes {
   StageResult try_other_sizes(Verification& record) const;
 
  private:
+  std::optional<Size> formula_of(const FreedAxis& freed) const;
+  int64_t size_with(const FreedAxis& freed, const std::string& symbol, int64_t size) const;
   void assume_sizes(Analysis& analysis, const std::string& symbol, int64_t size) const;
   Feed sample(const Feed& batch, const std::string& symbol, int64_t index) const;
   std::vector<Datum> run_single(const Feed& feed) const;

@@ -30,6 +30,13 @@ Datum excusing_non_finite(const Datum& got, const Datum& expected) {
 /// Where a NaN ranks among numbers, and which results of a Fourier transform it reaches, is up to each runtime.
 bool leaves_nan_open(const Node* node) { return node->is_any_of({"TopK", "Unique", "DFT", "STFT"}); }
 
+/// So is whether a pool passes a NaN on, as the reduction that may take its place does.
+bool turns_pool_into_reduction(const Region& region) {
+  const auto reduces = [](const Node* node) { return node->is_any_of({"ReduceMax", "GlobalMaxPool"}); };
+  return std::ranges::any_of(region.old_nodes, [](const Node* node) { return node->is("MaxPool"); }) &&
+         std::ranges::any_of(region.new_nodes, reduces);
+}
+
 bool holds_integers(const Datum& datum) { return datum.is_tensor() && is_integer(datum.tensor().type()); }
 
 /// The attempts on one region. Each leaves a difference in the RegionCheck.
@@ -51,7 +58,8 @@ class RegionStress {
   void try_hard_values() {
     const std::vector<size_t> operands = data_starts();
     if (operands.empty() || !reads_only_its_starts()) return;
-    const bool defines_nan = std::ranges::none_of(region_.old_nodes, leaves_nan_open);
+    const bool defines_nan =
+        std::ranges::none_of(region_.old_nodes, leaves_nan_open) && !turns_pool_into_reduction(region_);
     for (const Hardship& hardship : hardships()) {
       if (hardship.is_not_finite && !defines_nan) continue;
       // A NaN in one operand must not be hidden by a NaN in another. Other hardships come in all operands at once too.

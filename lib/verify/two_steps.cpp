@@ -39,7 +39,14 @@ Verification verify_later_fixes(const Subject& subject, const Model& freed, size
   return record;
 }
 
-Verification joined(Verification first, const Verification& second) {
+/// A run with fixed sizes has no description of its own.
+void describe_runs(Verification& record, const std::string& sizes) {
+  std::ranges::replace(record.runs, std::string(), sizes);
+}
+
+Verification joined(Verification first, Verification second) {
+  describe_runs(first, "the old sizes");
+  describe_runs(second, "the new sizes");
   // The verdicts are listed from the best to the worst, but matching the test data also covers a supplied meaning.
   const bool is_covered = first.verdict == Verdict::runs && second.verdict == Verdict::matches_test_data;
   if (second.verdict > first.verdict || is_covered) {

@@ -47,8 +47,10 @@ void find_baked_batch(Model& model, Rewriter& rewriter) {
     if (!size) continue;
     const auto [symbol, axes] = *batch;
     batches.erase(batch);
-    Freeing freeing(rewriter, axes, *size, symbol.empty() ? "batch" : symbol);
-    if (!freeing.is_batch() || freeing.edited_nodes().empty()) continue;
+    if (!counts_samples(symbol, 0, data.dims->size())) continue;
+    Freeing freeing(rewriter,
+                    {{.name = symbol.empty() ? "batch" : symbol, .axes = axes, .old_size = *size, .is_batch = true}});
+    if (freeing.edited_nodes().empty()) continue;
 
     Report report = rewriter.report(*freeing.edited_nodes().front(), "'{}' takes any batch, but {} is baked into {}",
                                     axes[0].input->name, *size, counted(freeing.edited_nodes().size(), "node"));

@@ -54,6 +54,12 @@ TRACED = {
         0,
         f"{ints(a=[1], b=[2, 3])} n = Shape<start = 1, end = 2>(x) s = Concat<axis = 0>(a, n, b) y = Reshape(x, s)",
     ),
+    "as_strided": (
+        [1, 4],
+        [1, 4, 1],
+        0,
+        f"{ints(s=[-1])} i = Constant<value = int64[1,4,1] {{0, 1, 2, 3}}>() f = Reshape(x, s) y = Gather(f, i)",
+    ),
     "in a branch": (
         [1, 2, 2],
         [1, 4],

@@ -1,0 +1,353 @@
+// Nodes that name positions on an axis that varies. An exporter writes a position that was computed from the size just
+// like one that the author wrote down. On an axis of 8, the end of x[:4] may have been 4, n - 4 or n // 2.
+
+#include <limits>
+#include <ranges>
+
+#include "exec/layout.h"
+#include "ir/cast.h"
+#include "reshape/size_planner.h"
+
+namespace onnxfix {
+namespace {
+
+constexpr int64_t to_the_end = std::numeric_limits<int32_t>::max();
+
+/// The ways to read a position, in the order in which they are offered.
+enum class Anchor : uint8_t { as_written, end, other_size, proportion };
+
+std::string_view describe(Anchor anchor) {
+  constexpr std::array texts{"do so at any size", "follow the length of the axis", "follow the size of another tensor",
+                             "lie at a fixed share of the axis"};
+  return texts.at(static_cast<size_t>(anchor));
+}
+
+/// A start or an end of a Slice that is a constant.
+struct Bound {
+  size_t operand;
+  size_t index;
+  int64_t number;
+  /// Of its axis.
+  Size length;
+  /// What it is under each reading that makes sense for it, other than the number that it is now.
+  std::map<Anchor, Size> readings;
+};
+
+std::map<Anchor, Size> readings_of_position(int64_t position, const Size& length, SizePlanner& planner) {
+  TrackedSizes& sizes = planner.sizes;
+  const int64_t old_length = sizes.old_size(length);
+  if (position == old_length) return {{Anchor::end, to_the_end}};
+  if (position == -old_length && old_length > 1) return {{Anchor::end, 0}};
+  // A Slice that runs backwards ends before the first element.
+  if (position == -old_length - 1) return {{Anchor::end, -to_the_end}};
+  // The first element and all but the first, as for a class token, are far too common to be a coincidence.
+  const int64_t distance = std::abs(position);
+  if (distance <= 1 || distance > old_length || !sizes.follows_extent(length)) return {};
+
+  std::map<Anchor, Size> readings;
+  const int64_t sign = position < 0 ? -1 : 1;
+  if (position > 0 && 2 * position >= old_length) readings[Anchor::end] = position - old_length;
+  for (const SizeSource& source : planner.sources_with_old_size(distance)) {
+    if (std::ranges::includes(sizes.origins(length), sizes.origins(source.size)) && distance > 3) {
+      readings.try_emplace(Anchor::other_size, source.size * sign);
+    }
+  }
+  for (const int64_t parts : {2, 3, 4}) {
+    const int64_t taken = distance * parts / old_length;
+    const bool is_share = (distance * parts) % old_length == 0 || (parts == 2 && distance == old_length / 2);
+    if (is_share && (parts == 2 || distance > 2)) {
+      readings.try_emplace(Anchor::proportion, floor_div(length * std::max<int64_t>(taken, 1), parts) * sign);
+    }
+  }
+  return readings;
+}
+
+class SlicePlan {
+ public:
+  SlicePlan(Node& node, SizePlanner& planner) : node_(node), planner_(planner), sizes_(planner.sizes) {}
+
+  bool plan() {
+    const std::optional<Sizes> data = sizes_.shape(node_.input(0));
+    const auto starts = entries(1, "starts");
+    const auto ends = entries(2, "ends");
+    const auto axes = known_list(3, "axes", Ints(std::from_range, std::views::iota(int64_t{0}, std::ssize(starts))));
+    const auto steps = known_list(4, "steps", Ints(starts.size(), 1));
+    if (!data || !axes || !steps || starts.size() != axes->size() || ends.size() != axes->size()) return false;
+    axes_ = normalize_axes(*axes, std::ssize(*data));
+
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const Size& length = (*data)[axes_[i]];
+      if (!sizes_.varies(length)) continue;
+      add_bound(1, i, starts[i], length);
+      add_bound(2, i, ends[i], length);
+    }
+    choose_reading();
+    planner_.edit_list(node_, 1, changes_[1], "starts");
+    planner_.edit_list(node_, 2, changes_[2], "ends");
+    return assume_result(*data, *steps);
+  }
+
+ private:
+  std::vector<std::optional<int64_t>> entries(size_t operand, std::string_view attribute) {
+    if (node_.input(operand)) return sizes_.baked_entries(node_.input(operand));
+    return {std::from_range, node_.attributes().get<Ints>(attribute, {})};
+  }
+
+  std::optional<Ints> known_list(size_t operand, std::string_view attribute, const Ints& fallback) {
+    if (node_.input(operand)) return sizes_.baked_list(node_.input(operand));
+    return node_.attributes().get<Ints>(attribute, fallback);
+  }
+
+  void add_bound(size_t operand, size_t index, std::optional<int64_t> number, const Size& length) {
+    if (!number || *number <= -to_the_end || *number >= to_the_end) return;
+    Bound bound{operand, index, *number, length, readings_of_position(*number, length, planner_)};
+    if (!sizes_.follows_extent(length)) {
+      // No sample may be left out, so there is one reading.
+      if (bound.readings.contains(Anchor::end)) changes_[operand][index] = bound.readings.at(Anchor::end);
+    } else if (!bound.readings.empty()) {
+      bounds_.push_back(std::move(bound));
+    }
+  }
+
+  /// Where each bound lies at the new sizes.
+  Ints positions(Anchor anchor) const {
+    Ints found;
+    for (const Bound& bound : bounds_) {
+      const int64_t number =
+          bound.readings.contains(anchor) ? sizes_.new_size(bound.readings.at(anchor)) : bound.number;
+      const int64_t length = sizes_.new_size(bound.length);
+      found.push_back(std::clamp<int64_t>(number < 0 ? number + length : number, 0, length));
+    }
+    return found;
+  }
+
+  /// One reading goes for all bounds, but one that lay at the very end stays there unless all are taken as written.
+  void choose_reading() {
+    bool reaches_end = false;
+    for (Bound& bound : bounds_) {
+      if (std::abs(bound.number) < sizes_.old_size(bound.length)) continue;
+      reaches_end = true;
+      for (const Anchor anchor : {Anchor::other_size, Anchor::proportion})
+        bound.readings[anchor] = bound.readings[Anchor::end];
+    }
+    std::vector<Anchor> anchors{Anchor::as_written};
+    for (const Anchor anchor : {Anchor::end, Anchor::other_size, Anchor::proportion}) {
+      const auto is_same = [&](Anchor earlier) { return positions(earlier) == positions(anchor); };
+      if (std::ranges::none_of(anchors, is_same)) anchors.push_back(anchor);
+    }
+    if (anchors.size() == 1) return;
+    if (reaches_end) std::ranges::rotate(anchors, anchors.begin() + 1);
+
+    std::vector<Reading> readings;
+    for (const Anchor anchor : anchors)
+      readings.emplace_back(std::string(describe(anchor)), reaches_end && anchor == Anchor::as_written);
+    const Bound& last = bounds_.back();
+    const std::string observation =
+        fmt::format("Slice {} at {} on an axis of {}", last.operand == 1 ? "starts" : "ends", last.number,
+                    sizes_.old_size(last.length));
+    const Anchor anchor = anchors[planner_.ask(node_, observation, readings)];
+    for (const Bound& bound : bounds_) {
+      if (bound.readings.contains(anchor)) changes_[bound.operand][bound.index] = bound.readings.at(anchor);
+    }
+  }
+
+  /// A start or an end as a position from 0 to the length. Nothing if it isn't known. A Slice that runs backwards
+  /// starts behind the element that its start names, and likewise for its end.
+  std::optional<Size> position(size_t operand, size_t index, const Size& length, bool is_backwards) {
+    std::optional<Size> bound;
+    if (changes_[operand].contains(index)) {
+      bound = changes_[operand].at(index);
+    } else if (const auto number = entries(operand, operand == 1 ? "starts" : "ends")[index]) {
+      bound = std::clamp(*number, -to_the_end, to_the_end);
+    } else {
+      bound = sizes_.symbolic.elements(*node_.input(operand)).at(index);
+    }
+    if (!bound || !sizes_.has_numbers(*bound)) return std::nullopt;
+
+    // A bound that lies within the axis at both sizes is taken to do so at any. So is a table taken to be long enough.
+    const Size from_start = (sizes_.old_size(*bound) < 0 ? length + *bound : *bound) + (is_backwards ? 1 : 0);
+    if (bound->number() >= to_the_end) return length;
+    if (bound->number() && *bound->number() <= -to_the_end) return 0;
+    const auto is_inside = [](int64_t at, int64_t size) { return at >= 0 && at <= size; };
+    const bool is_table = length.number() && !sizes_.is_chosen(*bound) && planner_.is_constant(*node_.input(0));
+    const bool is_always_inside = is_inside(sizes_.old_size(from_start), sizes_.old_size(length)) &&
+                                  (is_table || is_inside(sizes_.new_size(from_start), sizes_.new_size(length)));
+    const bool may_be_cut = sizes_.varies(length) && bound->number() > 1 && operand == (is_backwards ? 1 : 2);
+    return is_always_inside && !may_be_cut ? from_start : larger_of(smaller_of(from_start, length), 0);
+  }
+
+  /// x[:4] has 4 elements unless the axis gets shorter than that.
+  bool takes_fixed_range(size_t index, const Size& length, const Size& size) {
+    if (changes_[1].contains(index) || changes_[2].contains(index)) return false;
+    const std::optional<int64_t> end = entries(2, "ends")[index];
+    return entries(1, "starts")[index] >= 0 && end > 0 && end <= sizes_.old_size(length) &&
+           sizes_.old_size(size) == sizes_.new_size(size) && sizes_.origins(size) == sizes_.origins(length);
+  }
+
+  bool assume_result(Sizes shape, const Ints& steps) {
+    const bool is_edited = !changes_[1].empty() || !changes_[2].empty();
+    const Sizes data = shape;
+    for (size_t i = 0; i < axes_.size(); ++i) {
+      const Size& length = data[axes_[i]];
+      const std::optional<Size> start = position(1, i, length, steps[i] < 0);
+      const std::optional<Size> end = position(2, i, length, steps[i] < 0);
+      if (!start || !end || steps[i] == 0 || steps[i] < -to_the_end) {
+        return is_edited && planner_.give_up(node_, "a bound or a step is not known");
+      }
+      Size size = steps[i] > 0 ? ceil_div(*end - *start, steps[i]) : ceil_div(*start - *end, -steps[i]);
+      if (sizes_.old_size(size) < 0 || sizes_.new_size(size) < 0) size = larger_of(size, 0);
+      shape[axes_[i]] = takes_fixed_range(i, length, size) ? sizes_.old_size(size) : size;
+    }
+    if (!is_edited && !sizes_.varies(product_of_sizes(shape)) && !sizes_.varies(node_.input(0))) return false;
+    sizes_.assume(*node_.output(), shape);
+    return true;
+  }
+
+  Node& node_;
+  SizePlanner& planner_;
+  TrackedSizes& sizes_;
+  std::vector<size_t> axes_;
+  std::vector<Bound> bounds_;
+  /// By operand.
+  std::map<size_t, std::map<size_t, Size>> changes_;
+};
+
+/// Parts that were joined and are now split again have their own sizes back. Nothing unless those add up.
+std::optional<Sizes> parts_seen_before(const Ints& lengths, const Size& whole, SizePlanner& planner) {
+  Sizes parts;
+  Size sum;
+  for (const int64_t length : lengths) {
+    const std::vector<SizeSource> sources = planner.sources_with_old_size(length);
+    const auto is_part = [&](const SizeSource& source) { return (sum + source.size).is_at_most(whole); };
+    const auto source = std::ranges::find_if(sources, is_part);
+    parts.push_back(source == sources.end() ? Size(length) : source->size);
+    sum = sum + parts.back();
+  }
+  return sum == whole ? std::optional(parts) : std::nullopt;
+}
+
+/// Either all parts grow alike, or one takes what the others leave.
+Sizes choose_parts(const Node& node, const Ints& lengths, const Size& whole, SizePlanner& planner) {
+  constexpr size_t most_offered = 3;
+  const int64_t old_whole = planner.sizes.old_size(whole);
+  std::vector<Sizes> choices(1);
+  for (const int64_t length : lengths) choices[0].push_back(floor_div(whole * length, old_whole));
+  choices[0].back() =
+      whole - std::ranges::fold_left(std::span(choices[0]).first(lengths.size() - 1), Size(), std::plus{});
+  if (lengths.size() == 1 || !planner.sizes.follows_extent(whole)) return choices[0];
+
+  const bool are_equal = std::ranges::count(lengths, lengths[0]) == std::ssize(lengths);
+  std::vector<Reading> readings{{.text = "let all parts grow alike", .is_guess = !are_equal}};
+  std::vector<size_t> by_length(std::from_range, std::views::iota(size_t{0}, lengths.size()));
+  std::ranges::stable_sort(by_length, std::greater{}, [&](size_t part) { return lengths[part]; });
+  for (const size_t part : by_length | std::views::take(most_offered)) {
+    choices.emplace_back(std::from_range, lengths)[part] = whole - (old_whole - lengths[part]);
+    readings.emplace_back(fmt::format("let part {} take the rest", part));
+  }
+  if (!are_equal) {
+    std::swap(choices[0], choices[1]);
+    std::swap(readings[0], readings[1]);
+  }
+  return choices[planner.ask(node, fmt::format("Split cuts an axis of {} into {}", old_whole, to_string(lengths)),
+                             readings)];
+}
+
+/// Before opset 13 the lengths are an attribute, which can't be computed.
+void replace_with_slices(Node& node, size_t axis, const Sizes& parts, SizeEmitter& emitter) {
+  Operands slices;
+  Size start;
+  for (const Size& part : parts) {
+    const Operands inputs{node.input(0), emitter.size(start), emitter.size(start + part),
+                          emitter.size(static_cast<int64_t>(axis))};
+    slices.emplace_back(emitter.emit()("Slice", inputs));
+    start = start + part;
+  }
+  emitter.rewriter.replace(node, slices);
+}
+
+}  // namespace
+
+bool plan_slice(Node& node, SizePlanner& planner) { return SlicePlan(node, planner).plan(); }
+
+bool plan_split(Node& node, SizePlanner& planner) {
+  TrackedSizes& sizes = planner.sizes;
+  if (!sizes.varies(node.input(0))) return false;
+  Sizes shape = *sizes.shape(node.input(0));
+  const size_t axis = normalize_axes({node.attributes().get<int64_t>("axis", 0)}, std::ssize(shape)).front();
+  const auto lengths = node.input(1) ? sizes.baked_list(node.input(1)) : node.attributes().optional<Ints>("split");
+  if (!sizes.varies(shape[axis])) return false;
+  if (!lengths || lengths->empty()) {
+    const bool unbinds = !node.input(1) && sizes.old_size(shape[axis]) == std::ssize(node.outputs());
+    if (unbinds)
+      planner.suspect(node, fmt::format("Split has an output for each of {} positions", node.outputs().size()));
+    return false;
+  }
+
+  const std::optional<Sizes> known = parts_seen_before(*lengths, shape[axis], planner);
+  const Sizes parts = known ? *known : choose_parts(node, *lengths, shape[axis], planner);
+  const auto is_empty = [&](const Size& part) { return sizes.new_size(part) < 0; };
+  if (std::ranges::any_of(parts, is_empty)) {
+    return planner.block_at_this_size(node, "the axis would be too short for this Split");
+  }
+  if (node.opset() < 10) return planner.give_up(node, "its lengths can't be computed before opset 10");
+  planner.edit(node, [&node, axis, parts](SizeEmitter& emitter) {
+    if (node.input(1)) {
+      node.set_input(1, &emitter.list(parts));
+    } else {
+      replace_with_slices(node, axis, parts, emitter);
+    }
+  });
+  for (const auto [output, part] : std::views::zip(node.outputs(), parts)) {
+    shape[axis] = part;
+    if (output) sizes.assume(*output, shape);
+  }
+  return true;
+}
+
+bool plan_gather(Node& node, SizePlanner& planner) {
+  TrackedSizes& sizes = planner.sizes;
+  if (!sizes.varies(node.input(0))) return false;
+  const Sizes data = *sizes.shape(node.input(0));
+  const size_t axis = normalize_axes({node.attributes().get<int64_t>("axis", 0)}, std::ssize(data)).front();
+  const std::optional<Tensor> indices =
+      sizes.follows_extent(data[axis]) ? planner.content(*node.input(1)) : std::nullopt;
+  if (!indices || indices->size() == 0) return false;
+
+  const int64_t length = sizes.old_size(data[axis]);
+  const auto [lowest, highest] = std::ranges::minmax(indices->ints());
+  const int64_t farthest = std::max(highest, -(lowest + 1));
+  if (indices->size() == 1 && highest == length - 1 && highest > 0) {
+    const std::string observation = fmt::format("Gather takes position {} of {}", highest, length);
+    if (planner.ask(node, observation, {{"mean the last"}, {"count from the start"}}) == 0) {
+      planner.edit(node, [&node, last = cast(Tensor::of(indices->shape(), Ints{-1}), indices->type())](
+                             SizeEmitter& emitter) { node.set_input(1, &emitter.emit().constant(last)); });
+    }
+  } else if ((farthest > 1 && 2 * farthest >= length - 1) || (length > 1 && indices->size() >= length)) {
+    planner.suspect(node, fmt::format("Gather takes fixed positions on an axis of {}", length));
+  }
+  return false;
+}
+
+/// A sort is exported as a TopK that takes the whole axis.
+bool plan_top_k(Node& node, SizePlanner& planner) {
+  TrackedSizes& sizes = planner.sizes;
+  if (!sizes.varies(node.input(0))) return false;
+  const Sizes shape = *sizes.shape(node.input(0));
+  const Size& length = shape[normalize_axes({node.attributes().get<int64_t>("axis", -1)}, std::ssize(shape)).front()];
+  const int64_t old = sizes.old_size(length);
+  const bool takes_all =
+      node.input(1) ? sizes.baked_list(node.input(1)) == Ints{old} : node.attributes().get<int64_t>("k", 0) == old;
+  if (!sizes.follows_extent(length) || old == 1 || !takes_all) return false;
+
+  const std::string observation = fmt::format("TopK takes {} of {}", old, old);
+  if (planner.ask(node, observation, {{"sort the whole axis"}, {"take that many at any size", true}}) != 0)
+    return false;
+  if (!node.input(1)) return planner.give_up(node, "'k' can't be computed before opset 10");
+  planner.edit_list(node, 1, {{0, length}});
+  for (const Value* output : node.outputs()) {
+    if (output) sizes.assume(*output, shape);
+  }
+  return true;
+}
+
+}  // namespace onnxfix
