@@ -135,18 +135,24 @@ GROUPS: dict[str, Callable[[list[str], int], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}, opsets (default: all)")
+    parser.add_argument(
+        "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}, opsets, resizing (default: all)"
+    )
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--busy", action="store_true", help="keep one core busy meanwhile")
     options = parser.parse_args()
-    groups = options.groups or [*GROUPS, "opsets"]
+    groups = options.groups or [*GROUPS, "opsets", "resizing"]
     spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if options.busy else None
     try:
         print("| Work | onnxfix | Beside | Its cost | Result | Goal |\n|---|---|---|---|---|---|")
         for name in groups:
             if name == "opsets":
                 print("\n" + measure([sys.executable, HERE / "opset_conversion.py"]).printed)
+            elif name == "resizing":
+                print(flush=True)
+                subprocess.run([peer("python"), HERE / "resizing_models.py", CACHE / "resizing"], check=True)
+                subprocess.run([sys.executable, HERE / "resizing.py", ONNXFIX, CACHE / "resizing"], check=True)
             else:
                 GROUPS[name](options.models, options.rounds)
     finally:
