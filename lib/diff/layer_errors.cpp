@@ -43,9 +43,9 @@ const Value* activation_of(const Value& value) {
 }
 
 /// The values of the reference model's run that depend on its inputs.
-class ReferenceRun {
+class PreciseRun {
  public:
-  ReferenceRun(const Graph& graph, const Feed& feed, uint64_t seed) {
+  PreciseRun(const Graph& graph, const Feed& feed, uint64_t seed) {
     for (const Value* input : graph.inputs()) {
       if (feed.contains(input->name)) keep(*input, feed.at(input->name));
     }
@@ -93,7 +93,7 @@ class ReferenceRun {
 /// Watches the run of the reduced model.
 class LayerMeter {
  public:
-  explicit LayerMeter(const ReferenceRun& reference) : reference_(reference) {}
+  explicit LayerMeter(const PreciseRun& reference) : reference_(reference) {}
 
   void pair(const Value& reduced, const Value& original) { origins_[&reduced] = &original; }
 
@@ -204,7 +204,7 @@ class LayerMeter {
     if (replaces || distance.relative_error < entry->second.relative_error) entry->second = distance;
   }
 
-  const ReferenceRun& reference_;
+  const PreciseRun& reference_;
   Analysis analysis_;
   /// For a value of the reduced model, the one of the reference that it stands for.
   std::unordered_map<const Value*, const Value*> origins_;
@@ -223,7 +223,7 @@ std::vector<LayerError> layer_errors(const Matching& matching, const Feed& befor
   const bool is_reversed = reduction_of(matching.before) > reduction_of(matching.after);
   const Graph& precise = (is_reversed ? matching.after : matching.before).graph();
   const Graph& reduced = (is_reversed ? matching.before : matching.after).graph();
-  const ReferenceRun reference(precise, is_reversed ? after : before, seed);
+  const PreciseRun reference(precise, is_reversed ? after : before, seed);
   LayerMeter meter(reference);
   for (const Value* input : required_inputs(reduced)) {
     if (const Value* partner = matching.partner(*input)) meter.pair(*input, *partner);

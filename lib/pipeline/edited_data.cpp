@@ -141,6 +141,16 @@ EditedData::EditedData(const EditedInterface& models, const DataOptions& data, c
   }
   before.seed = data.seed;
   after.inputs.dims.clear();
+  after.inputs.ranges.clear();
+  for (const auto& [name, range] : data.ranges) {
+    // A range for an input that the edits remove serves the run of the original alone.
+    const std::string now = final_name(asked.edits, name);
+    const bool is_of_original = std::ranges::contains(models.before.graph().inputs(), current_name(name), &Value::name);
+    if (is_of_original) before.ranges[current_name(name)] = range;
+    if (!is_of_original || std::ranges::contains(models.after.graph().inputs(), now, &Value::name)) {
+      after.inputs.ranges[now] = range;
+    }
+  }
   for (const auto& [name, size] : data.dims) after.inputs.dims[final_dim_name(asked.edits, name)] = size;
 }
 

@@ -16,6 +16,7 @@
 #include "pipeline/result_of.h"
 #include "schema/schema.h"
 #include "trial/trials.h"
+#include "verify/rounding.h"
 #include "verify/two_steps.h"
 #include "verify/verify.h"
 
@@ -80,7 +81,12 @@ class RepairSteps {
     RuleSetup setup{rules, job_.selection, interface_.conversions(), job_.verify ? &trials : nullptr};
     const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
     if (!destination.empty()) setup.conversions.data_file = data_name_for(destination);
-    if (has_evidence()) setup.selection = fit_to_test_data(*model, setup, options_);
+    if (has_evidence()) {
+      // Rounding is slow, and would only blur the evidence.
+      RuleSetup exact = setup;
+      if (exact.conversions.precision == DataType::float16) exact.conversions.precision.reset();
+      setup.selection = fit_to_test_data(*model, exact, options_);
+    }
     return {std::move(model), setup};
   }
 
@@ -91,7 +97,11 @@ class RepairSteps {
     const Model& original = interface_.edited() ? *interface_.edited() : original_();
     const Lineage lineage(original, *attempt_.model, written ? *written : *attempt_.model);
     const Subject subject{lineage, attempt_.analysis, attempt_.findings, options_};
-    Verification verification = attempt_.freed ? verify_in_two_steps(subject, *attempt_.freed) : verify(subject);
+    const auto verify_exactly = [&](const Subject& one) {
+      return attempt_.freed ? verify_in_two_steps(one, *attempt_.freed) : verify(one);
+    };
+    Verification verification = attempt_.unrounded ? verify_with_rounding(subject, *attempt_.unrounded, verify_exactly)
+                                                   : verify_exactly(subject);
     interface_.verify(*attempt_.model, options_, verification);
     return verification;
   }

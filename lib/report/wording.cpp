@@ -16,7 +16,7 @@ namespace {
 std::string evidence(const Verification& verification) {
   std::vector<std::string> parts;
   if (verification.verdict == Verdict::matches_test_data) parts.emplace_back("the outputs match the test data");
-  if (verification.regions == 0 && verification.fixes > 0)
+  if (verification.regions == 0 && verification.fixes > 0 && !verification.end_to_end_share)
     parts.emplace_back("both graphs compute the same, node for node");
   if (verification.regions > 0) {
     parts.push_back(
@@ -26,8 +26,11 @@ std::string evidence(const Verification& verification) {
     parts.push_back(verification.max_abs_diff == 0 ? "values identical"
                                                    : fmt::format("values within {:.2g}", verification.max_abs_diff));
   }
-  if (verification.end_to_end_diff)
+  if (verification.end_to_end_share) {
+    parts.push_back(fmt::format("outputs within {:.2g}% of their size", 100 * *verification.end_to_end_share));
+  } else if (verification.end_to_end_diff) {
     parts.push_back(fmt::format("outputs within {:.2g}", *verification.end_to_end_diff));
+  }
   if (!verification.supplied.empty()) {
     parts.push_back(fmt::format("nothing to compare with at {}", quoted_list(verification.supplied, 2)));
   }

@@ -1,65 +1,155 @@
 #include "retype/half_drift.h"
 
-#include <ranges>
+#include <cmath>
 
-#include "exec/executor.h"
-#include "ir/cast.h"
-#include "trial/stored_outputs.h"
+#include "retype/float_sources.h"
+#include "retype/half_payoff.h"
+#include "retype/simulated_half.h"
 
 namespace onnxfix {
 namespace {
 
-bool stays_close(const Trials& trials, const Model& model, std::span<const ReferenceRun> runs,
-                 std::span<Node* const> nodes) {
-  // Half of what verification allows.
-  const double share = std::max(10 * epsilon(DataType::float16), end_to_end_tolerance(model).scaled / 2);
-  const std::unordered_set<const Node*> in_half(std::from_range, nodes);
-  const std::unique_ptr<Executor> executor = trials.executor();
-  executor->adjust_inputs = [&](const Node& node, std::span<Datum> data) {
-    for (Datum& datum : in_half.contains(&node) ? data : std::span<Datum>{}) {
-      if (!is_float32(datum)) continue;
-      const Tensor exact = datum.tensor();
-      datum = rounded_to_half(exact);
-      exact.bytes().evict();
+/// Real inputs can be a few times worse than made-up ones, so the aims lie well within the tolerance.
+constexpr double aim_for_arithmetic = 0.005;
+constexpr double aim_for_weights = 0.0075;
+
+constexpr const char* drift_reason = "errors that grow towards the outputs";
+
+class DriftLimiter {
+ public:
+  DriftLimiter(Rewriter& rewriter, const ReferenceRuns& reference, std::span<const Sketches> sketches,
+               HalfChoice& choice)
+      : model_(rewriter.model),
+        analysis_(rewriter.analysis),
+        reference_(reference),
+        sketches_(sketches),
+        choice_(choice),
+        drift_(simulate()) {}
+
+  void limit_arithmetic() {
+    // Each round costs a run of the model, so the last one gives up all that is left.
+    for (int rounds_left = reference_.is_cheap ? 8 : 3; share() > aim_for_arithmetic; --rounds_left) {
+      const bool has_kept = rounds_left > 1 && drift_.deviation.value ? keep_some_arithmetic() : keep_all_arithmetic();
+      if (!has_kept) return;
+      keep_what_saves_nothing(analysis_, choice_);
+      drift_ = simulate();
     }
-  };
-  executor->adjust_outputs = [&](const Node& node, std::span<const Datum>, std::span<Datum> outputs) {
-    executor->adjust_inputs(node, outputs);
-  };
-  const auto is_close = [&](const Datum& got, const Datum& expected) {
-    return !is_float32(expected) || !compare(got, expected, {.relative = share, .scaled = share}).mismatch;
-  };
-  try {
-    return std::ranges::all_of(runs, [&](const ReferenceRun& run) {
-      return std::ranges::equal(executor->run(model.graph(), run.inputs), run.outputs, is_close);
-    });
-  } catch (const Invalid&) {
-    return false;  // Rounding has changed a size or an index.
   }
-}
+
+  /// A tenth of the weights is a fair price for a better result, since the file still nearly halves. More of them stay
+  /// only if the result would otherwise be refused.
+  void limit_weights() {
+    int64_t all = 0;
+    for (const Value* weight : choice_.weights) all += size_of(weight);
+    double aim = aim_for_weights;
+    for (const int64_t most_elements : {all / 10, all / 4, all / 2, all}) {
+      if (share() <= aim) return;
+      if (keep_most_harmful_weights(most_elements)) drift_ = simulate();
+      aim = 0.9 * half_tolerance(model_);
+    }
+    if (share() <= aim) return;
+    keep_all_arithmetic();
+    choice_.keep_weights(drift_reason, [](const Value*) { return true; });
+  }
+
+ private:
+  Drift simulate() const {
+    return choice_.empty() ? Drift{{}, Sketches(model_)} : simulate_half(model_, choice_, reference_.runs, sketches_);
+  }
+  double share() const { return drift_.deviation.share; }
+  int64_t size_of(const Value* weight) const { return element_count(analysis_.facts(*weight).constant->shape()); }
+
+  bool keep(const Upstream& part, const std::string& reason = drift_reason) {
+    return choice_.keep_nodes(reason, std::bind_front(&Upstream::has_node, &part));
+  }
+  bool keep_all_arithmetic() {
+    return choice_.keep_nodes(drift_reason, [](const Node*) { return true; });
+  }
+
+  /// Tries the smallest sacrifice first, and says whether there was any to make.
+  bool keep_some_arithmetic() {
+    const Value* start = origin();
+    const Upstream before_place({drift_.deviation.value}, analysis_);
+    if (reference_.is_cheap && keep_cancelling_values(start)) return true;
+    if (keep_all_but_products(before_place)) return true;
+
+    // Another run isn't worth it for the last few layers of a large model.
+    const Upstream before_origin({start}, analysis_);
+    const auto count = std::ranges::count_if(choice_.nodes, std::bind_front(&Upstream::has_node, &before_origin));
+    const bool leaves_enough = reference_.is_cheap || 2 * count <= std::ssize(choice_.nodes);
+    return (leaves_enough && keep(before_origin)) || keep(before_place);
+  }
+
+  /// Walks back from the place that deviates, as long as the operand with the largest error has so much of it that
+  /// the rest would be within the aim. Independent errors add up as squares.
+  const Value* origin() const {
+    const Value* value = drift_.deviation.value;
+    const double allowed = aim_for_arithmetic / share();
+    const double enough = std::min(0.9, std::sqrt(1 - allowed * allowed)) * drift_.error(value);
+    std::unordered_set<const Value*> passed;
+    while (enough > 0 && passed.insert(value).second) {
+      const std::vector<const Value*> sources = float_sources(*value, analysis_);
+      const auto worst = std::ranges::max_element(sources, {}, std::bind_front(&Drift::error, &drift_));
+      if (worst == sources.end() || drift_.error(*worst) < enough) break;
+      value = *worst;
+    }
+    return value;
+  }
+
+  /// In (x + 1000) - 1000, only the nodes that hold the large values need more digits.
+  bool keep_cancelling_values(const Value* result) {
+    constexpr double much_larger = 8;
+    const double threshold = much_larger * drift_.exact->largest(result);
+    const Upstream large({result}, analysis_,
+                         [&](const Value& value) { return drift_.exact->largest(&value) > threshold; });
+    return large.values.size() > 1 && keep(large, "large values that cancel");
+  }
+
+  /// Matrix products and convolutions are nearly all of the work, but add only a part of the error.
+  bool keep_all_but_products(const Upstream& part) {
+    return choice_.keep_nodes(drift_reason, [&](const Node* node) {
+      return part.has_node(node) && !has_trait(*node, Trait::contracts | Trait::moves);
+    });
+  }
+
+  /// Each weight adds about the same relative error, whatever its size. That counts most where the error is still
+  /// small, since from there it grows the most. So small and early weights are the first to stay.
+  bool keep_most_harmful_weights(int64_t most_elements) {
+    std::vector<const Value*> suspects(std::from_range, choice_.weights);
+    if (const Value* place = drift_.deviation.value) {
+      const Upstream before({place}, analysis_);
+      std::erase_if(suspects, [&](const Value* weight) { return !before.has_value(weight); });
+    }
+    std::ranges::stable_sort(suspects, {}, [&](const Value* weight) {
+      const double error =
+          std::max(drift_.error(weight->uses().front().node->output()), epsilon(DataType::float16) / 4);
+      return static_cast<double>(size_of(weight)) * error * error;
+    });
+    std::unordered_set<const Value*> staying;
+    for (const Value* weight : suspects) {
+      if (size_of(weight) > most_elements) continue;
+      most_elements -= size_of(weight);
+      staying.insert(weight);
+    }
+    return choice_.keep_weights(drift_reason, [&](const Value* weight) { return staying.contains(weight); });
+  }
+
+  const Model& model_;
+  Analysis& analysis_;
+  const ReferenceRuns& reference_;
+  std::span<const Sketches> sketches_;
+  HalfChoice& choice_;
+  /// Of the choice as it stands.
+  Drift drift_;
+};
 
 }  // namespace
 
-void limit_drift(const Trials& trials, const Model& model, std::span<const ReferenceRun> runs, HalfChoice& choice) {
-  const std::span<Node* const> all = choice.nodes;
-  if (all.empty() || stays_close(trials, model, runs, all)) return;
-
-  constexpr size_t steps = 16;
-  const auto part = [&](size_t kept, bool from_start) {
-    const size_t count = all.size() * (steps - kept) / steps;
-    return from_start ? all.last(count) : all.first(count);
-  };
-  std::span<Node* const> best;
-  size_t fewest = steps;
-  for (const bool from_start : {true, false}) {
-    const auto drifts = [&](size_t kept) { return !stays_close(trials, model, runs, part(kept, from_start)); };
-    const size_t enough = *std::ranges::partition_point(std::views::iota(size_t{1}, fewest), drifts);
-    if (enough < fewest) best = part(fewest = enough, from_start);
-  }
-  const std::unordered_set<const Node*> moving(std::from_range, best);
-  const auto stays = [&](const Node* node) { return !moving.contains(node); };
-  choice.kept["errors that grow towards the outputs"].assign_range(all | std::views::filter(stays));
-  std::erase_if(choice.nodes, stays);
+void limit_drift(Rewriter& rewriter, const ReferenceRuns& reference, std::span<const Sketches> sketches,
+                 HalfChoice& choice) {
+  DriftLimiter limiter(rewriter, reference, sketches, choice);
+  limiter.limit_arithmetic();
+  limiter.limit_weights();
 }
 
 }  // namespace onnxfix

@@ -1,21 +1,19 @@
 #pragma once
 
-#include <span>
+// Errors that are harmless in each node can grow on the way to the outputs, or be laid bare where large values cancel.
+//
+// So the model runs with the chosen values rounded. While an output drifts too far, more is kept in float32 and it runs
+// again. Arithmetic is given up first, since that costs no bytes, and weights only if that isn't enough.
 
-#include "io/test_data.h"
-#include "retype/half_precision.h"
+#include "retype/half_choice.h"
+#include "retype/sketches.h"
+#include "rewrite/rewriter.h"
+#include "trial/reference_runs.h"
 
 namespace onnxfix {
 
-/// A run of the model in float32.
-struct ReferenceRun {
-  Feed inputs;
-  std::vector<Datum> outputs;
-};
-
-/// Errors that are harmless in each node can grow on the way to the outputs. This runs the model with the chosen nodes'
-/// values rounded. If the outputs drift too far, it takes the fewest nodes at the start or the end that helps out
-/// of the choice.
-void limit_drift(const Trials& trials, const Model& model, std::span<const ReferenceRun> runs, HalfChoice& choice);
+/// `sketches` has one entry for each of the runs.
+void limit_drift(Rewriter& rewriter, const ReferenceRuns& reference, std::span<const Sketches> sketches,
+                 HalfChoice& choice);
 
 }  // namespace onnxfix

@@ -1,43 +1,21 @@
 #pragma once
 
-// Which nodes can be computed in float16. It has 11 bits of precision and ends at 65,504, so some must stay in float32:
+// What can become float16. It has 11 bits of precision and ends at 65,504, so parts of most models must stay in
+// float32. Two things are chosen apart: the nodes that compute in float16, and the weights that are stored in it.
 //
-//   variance = ReduceMean(Pow(x, 2))      The squares overflow once x passes 255.
-//   scores = Add(scores, mask * -1e9)     The constant would become infinite.
-//
-// The graph alone shows these. Trial runs show the rest (half_trial.h).
+//   half_screening.h, exact_operands.h    what the graph alone shows
+//   half_payoff.h                         what would save nothing
+//   half_trial.h                          what runs on plausible inputs show
 
-#include <map>
-#include <string>
-#include <vector>
-
-#include "ir/cast.h"
-#include "ir/datum.h"
+#include "retype/half_choice.h"
 #include "rewrite/rewriter.h"
-#include "trial/trials.h"
 
 namespace onnxfix {
 
-constexpr double largest_half = 65504;
-
-inline bool is_float32(const Datum& datum) { return datum.is_tensor() && datum.tensor().type() == DataType::float32; }
-
-inline Tensor rounded_to_half(const Tensor& tensor) { return cast(cast(tensor, DataType::float16), DataType::float32); }
-
-/// A Pow, or a Mul of a value by itself, whose result is summed: the start of a norm's statistics.
-bool is_summed_square(const Node& node);
-
-struct HalfChoice {
-  /// In the order that Retyping takes.
-  std::vector<Node*> nodes;
-  /// Those that stay in float32 although they could move, by the reason.
-  std::map<std::string, std::vector<const Node*>> kept;
-  /// Why the model could not be run, if so. Nothing is chosen then.
-  std::string failure;
-};
-
-/// Judges the float32 nodes by what they are, and then by running the model, if the job allows that.
-
+/// It runs the model only if the job allows that.
 HalfChoice choose_for_half(Rewriter& rewriter);
+
+/// Throws UsageError if --keep-fp32 names neither an op nor a node of the model.
+void check_kept_names(Rewriter& rewriter);
 
 }  // namespace onnxfix

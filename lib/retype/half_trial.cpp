@@ -1,97 +1,64 @@
 #include "retype/half_trial.h"
 
-#include "exec/executor.h"
+#include <cmath>
+
 #include "retype/half_drift.h"
-#include "retype/half_ranges.h"
-#include "retype/half_rounding_trial.h"
+#include "retype/half_payoff.h"
 
 namespace onnxfix {
 namespace {
 
-bool takes_one_image(const Graph& graph, Analysis& analysis) {
-  const std::vector<Value*> inputs = required_inputs(graph);
-  return inputs.size() == 1 && analysis.element(*inputs[0]) == DataType::float32 &&
-         analysis.type(*inputs[0]).rank() == 4;
+/// The largest magnitude of each value that the node handles. Some runtimes also form a norm's squares in float16.
+std::vector<double> sizes_within(const Node& node, const Sketches& sketches) {
+  std::vector<double> sizes;
+  for (const Value* input : node.inputs()) sizes.push_back(sketches.largest(input));
+  for (const Value* output : node.outputs()) sizes.push_back(sketches.largest(output));
+  if (has_trait(node, Trait::squares)) sizes.push_back(std::pow(sketches.largest(node.input(0)), 2));
+  return sizes;
 }
 
-/// Calls `attempt` with the user's inputs and then with made-up ones. It returns false to ask for other sizes.
-void for_each_trial_input(const Model& model, Analysis& analysis, InputOptions options,
-                          const std::function<bool(const TestInputs&)>& attempt) {
-  const Graph& graph = model.graph();
-  if (!options.given.empty()) attempt(make_test_inputs(graph, analysis, {}, options));
-  options.given.clear();
-
-  // A model with few inputs needs several seeds to show its range.
-  constexpr int64_t enough_elements = 1024;
-  int64_t elements = 0;
-  for (uint64_t seeds = seeds_for(model); seeds > 0 && elements < enough_elements; --seeds, ++options.seed) {
-    try_test_inputs(graph, analysis, options, 2, [&](const TestInputs& inputs) {
-      elements += inputs.element_count();
-      return attempt(inputs);
-    });
-  }
-  // Pixels lie between 0 and 1, where a network's terms cancel as they don't on bolder inputs.
-  if (takes_one_image(graph, analysis)) {
-    attempt(make_test_inputs(graph, analysis, {.extent = 64, .tame_integer = 1}, options));
-  }
-}
-
-struct ReferenceRuns {
-  std::vector<ReferenceRun> runs;
-  /// Of the last run that failed.
-  std::string failure;
-};
-
-ReferenceRuns run_in_float32(const Trials& trials, Rewriter& rewriter, Executor& executor, HalfRanges& ranges) {
-  const Graph& graph = rewriter.model.graph();
-  ReferenceRuns result;
-  const auto attempt = [&](const TestInputs& inputs) {
-    for (const Value* input : required_inputs(graph)) ranges.note(input, inputs.feed.at(input->name));
-    try {
-      result.runs.emplace_back(inputs.feed, executor.run(graph, inputs.feed));
-    } catch (const Invalid& error) {
-      result.failure = error.what();
-      return false;
-    } catch (const Error& error) {
-      result.failure = error.what();  // Other sizes won't help against an unknown op or a limit.
-    }
-    return true;
+void keep_what_leaves_the_range(const ReferenceRun& run, const Sketches& sketches, HalfChoice& choice) {
+  // Real data may well be bolder than ordinary test inputs. Loud ones are at the limit already.
+  const double headroom = run.loudness == Loudness::loud ? 1.5 : 4;
+  constexpr double smallest_normal_half = 0x1p-14;
+  const auto keep_if_any_size = [&](const std::string& reason, const std::function<bool(double)>& is_unfit) {
+    choice.keep_nodes(reason,
+                      [&](const Node* node) { return std::ranges::any_of(sizes_within(*node, sketches), is_unfit); });
   };
-  try {
-    for_each_trial_input(rewriter.model, rewriter.analysis, trials.options().inputs_with_test_data(), attempt);
-  } catch (const Unsupported& error) {
-    result.failure = error.what();
-  }
-  return result;
+  keep_if_any_size("overflow", [&](double size) { return size * headroom > largest_half; });
+  keep_if_any_size("underflow", [](double size) { return size > 0 && size < smallest_normal_half; });
+}
+
+/// A node that only range checks have reached was never compared.
+void keep_what_no_run_reached(std::span<const Sketches> compared, HalfChoice& choice) {
+  const auto was_reached = [&](const Node* node) {
+    return std::ranges::any_of(compared, [&](const Sketches& sketches) { return sketches.has_run(*node); });
+  };
+  const std::string reason = "a branch that no input took";
+  choice.keep_nodes(reason, std::not_fn(was_reached));
+  choice.keep_weights(
+      reason, [&](const Value* weight) { return std::ranges::none_of(weight->uses(), was_reached, &Use::node); });
 }
 
 }  // namespace
 
 void try_in_half(const Trials& trials, Rewriter& rewriter, HalfChoice& choice) {
-  const std::unique_ptr<Executor> executor = trials.executor();
-  HalfRanges ranges(*executor);
-  RoundingTrial rounding(trials, *executor, choice.nodes, rewriter.analysis);
-  const ReferenceRuns reference = run_in_float32(trials, rewriter, *executor, ranges);
+  std::vector<Sketches> compared;
+  Sketches current(rewriter.model);
+  const auto on_end = [&](const ReferenceRun* run) {
+    Sketches finished = std::exchange(current, Sketches(rewriter.model));
+    if (run) keep_what_leaves_the_range(*run, finished, choice);
+    if (run && run->is_compared) compared.push_back(std::move(finished));
+  };
+  const RunWatcher watcher{std::bind_front(&Sketches::add, &current), on_end};
+  const ReferenceRuns reference = make_reference_runs(rewriter.model, rewriter.analysis, trials.options(), &watcher);
   if (reference.runs.empty()) {
-    choice.failure = reference.failure;
-    choice.nodes.clear();
+    choice = {.failure = reference.failure};
     return;
   }
-
-  const std::unordered_set<const Node*> imprecise = rounding.imprecise_nodes(rewriter.model.graph(), ranges);
-  const auto objection = [&](const Node& node) -> std::optional<std::string> {
-    if (!ranges.was_reached(node)) return "want of inputs that reach them";
-    if (auto problem = ranges.problem(node)) return problem;
-    return imprecise.contains(&node) ? std::optional("loss of precision") : std::nullopt;
-  };
-  for (Node* node : std::exchange(choice.nodes, {})) {
-    if (const auto reason = objection(*node)) {
-      choice.kept[*reason].push_back(node);
-    } else {
-      choice.nodes.push_back(node);
-    }
-  }
-  limit_drift(trials, rewriter.model, reference.runs, choice);
+  keep_what_no_run_reached(compared, choice);
+  keep_what_saves_nothing(rewriter.analysis, choice);
+  limit_drift(rewriter, reference, compared, choice);
 }
 
 }  // namespace onnxfix

@@ -212,12 +212,25 @@ void Retyping::serve(const Use& use) {
   if (value == &old || !old.uses().empty()) return;
 
   if (old.is_stored()) {
-    if (rewriter_.outside.pins(old)) return;
-    if (value->initializer() || graph.function()) std::swap(value->name, old.name);
-    if (old.initializer() && !old.is_input()) old.set_initializer(nullptr);
+    retire_constant(old, *value);
   } else if (!use.is_graph_output()) {
     old.hand_over_to(*value);
   }
+}
+
+/// The converted constant takes over the name.
+void Retyping::retire_constant(Value& old, Value& successor) {
+  if (rewriter_.outside.pins(old)) return;
+  if (successor.initializer() || old.graph().function()) std::swap(successor.name, old.name);
+  if (old.initializer() && !old.is_input()) old.set_initializer(nullptr);
+}
+
+/// For the readers of a weight that are left when those that move have been served.
+void Retyping::serve_through_cast(Value& weight) {
+  if (weight.uses().empty()) return;
+  Value& stored = *converted_.at(&weight);
+  weight.replace_uses_with(emit_cast(rewriter_.after(stored), stored, from_));
+  retire_constant(weight, stored);
 }
 
 void Retyping::cast_back(Value& value) {
@@ -244,8 +257,10 @@ void Retyping::apply() {
   for (Value* value : moved_) converted_[value] = value;
   // First, since asking analysis about an edited node would infer it from inputs of both types.
   for (const Use& use : wanted_) converted(*use.node->input(use.index));
+  for (Value* weight : weights_) converted(*weight);
   for (Value* value : moved_) cast_back(*value);
   for (const Use& use : wanted_) serve(use);
+  for (Value* weight : weights_) serve_through_cast(*weight);
 
   std::vector<Node*> readers;
   for (Move& move : moves_) move.node->set_attributes(std::move(move.attributes));

@@ -37,9 +37,12 @@ class Retyping {
   /// The model's inputs and outputs of the old type get the new one too.
   void include_interface();
 
+  /// These stored values get the new type too. Readers that don't move get them through a Cast.
+  void include_weights(std::span<Value* const> weights) { weights_.append_range(weights); }
+
   /// Those of the chosen nodes that do move.
   std::vector<Node*> nodes() const;
-  bool empty() const { return moves_.empty() && wanted_.empty() && moved_.empty(); }
+  bool empty() const { return moves_.empty() && wanted_.empty() && moved_.empty() && weights_.empty(); }
 
   /// Once, within a fix whose meaning is `converted`.
   void apply();
@@ -62,12 +65,15 @@ class Retyping {
   Value& converted(Value& value);
   void cast_back(Value& value);
   void serve(const Use& use);
+  void serve_through_cast(Value& weight);
+  void retire_constant(Value& old, Value& successor);
 
   Rewriter& rewriter_;
   DataType from_;
   DataType to_;
   std::unordered_set<const Node*> chosen_;
   std::vector<Move> moves_;
+  std::vector<Value*> weights_;
   Strings retyped_inputs_;
   Strings retyped_outputs_;
   /// The values that change their type, and the uses that read the new one.

@@ -71,9 +71,11 @@ std::vector<TraitRow> standard_rows() {
 
       // Reductions
       {"ReduceMax ReduceMin", reduces | orders, {data, axes}},
-      {"ReduceProd ReduceSum ReduceSumSquare", reduces | wraps | modular, {data, axes}},
+      {"ReduceProd ReduceSum", reduces | wraps | modular, {data, axes}},
+      {"ReduceSumSquare", reduces | wraps | modular | squares, {data, axes}},
       {"ReduceL1", reduces | wraps, {data, axes}},
-      {"ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMean", reduces, {data, axes}},
+      {"ReduceL2", reduces | squares, {data, axes}},
+      {"ReduceLogSum ReduceLogSumExp ReduceMean", reduces, {data, axes}},
 
       // Making tensors
       {"Constant"},
@@ -87,9 +89,10 @@ std::vector<TraitRow> standard_rows() {
       // Layers
       {"Affine Celu Elu Gelu HardSigmoid HardSwish ImageScaler LeakyRelu LogSoftmax Mish PRelu ParametricSoftplus "
        "Scale ScaledTanh Selu Shrink Softplus Softsign Swish ThresholdedRelu"},
-      {"BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization LpNormalization "
-       "MeanVarianceNormalization RMSNormalization SimplifiedLayerNormalization"},
-      {"AveragePool GlobalAveragePool GlobalLpPool LpPool"},
+      {"GlobalLpPool GroupNormalization InstanceNormalization LRN LayerNormalization LpNormalization LpPool "
+       "MeanVarianceNormalization RMSNormalization SimplifiedLayerNormalization",
+       squares},
+      {"AveragePool BatchNormalization GlobalAveragePool"},
       {"Attention CausalConvWithState Conv ConvTranspose DeformConv LinearAttention", contracts},
       {"RotaryEmbedding", none, {data, data, data, indices}},
       {"GRU LSTM RNN", contracts, {data, data, data, data, option}},

@@ -42,6 +42,8 @@ enum class Trait : uint16_t {
   jumps = 1 << 12,
   /// It sums products, as a matrix product does. That is where a network spends its time: MatMul, Conv, LSTM.
   contracts = 1 << 13,
+  /// It squares its operand on the way, as a normalization does for the variance.
+  squares = 1 << 14,
 };
 
 constexpr Trait operator|(Trait a, Trait b) { return Trait(std::to_underlying(a) | std::to_underlying(b)); }

@@ -27,7 +27,6 @@ struct Tally {
   size_t count = 0;
   size_t first = 0;
   double max_abs_diff = 0;
-  double max_share = 0;
 
   void add(size_t index) { first = count++ == 0 ? index : first; }
 };
@@ -44,7 +43,6 @@ Tally compare_floats(std::span<const T> got, std::span<const T> expected, const 
     if (std::isfinite(difference)) tally.max_abs_diff = std::max(tally.max_abs_diff, difference);
     if (!std::isfinite(difference) || difference > slack + tolerance.relative * std::abs(expected[i])) tally.add(i);
   }
-  tally.max_share = largest > 0 ? tally.max_abs_diff / largest : 0;
   return tally;
 }
 
@@ -72,12 +70,12 @@ Comparison compare_tensors(const Tensor& got, const Tensor& expected, const Tole
   }
   if (got == expected) return {};
   const Tally tally = compare_elements(got, expected, tolerance);
-  if (tally.count == 0) return {std::nullopt, tally.max_abs_diff, tally.max_share};
+  if (tally.count == 0) return {std::nullopt, tally.max_abs_diff};
   const std::string extent = tally.max_abs_diff > 0 ? fmt::format(" by up to {:.3g}", tally.max_abs_diff) : "";
   return {fmt::format("{} of {} elements differ{}; the first, at {}, is {} instead of {}", tally.count, got.size(),
                       extent, to_string(coordinates(tally.first, got.shape())), element_text(got, tally.first),
                       element_text(expected, tally.first)),
-          tally.max_abs_diff, tally.max_share, tally.count};
+          tally.max_abs_diff, tally.count};
 }
 
 }  // namespace
@@ -102,7 +100,6 @@ Comparison compare(const Datum& got, const Datum& expected, const Tolerance& tol
   for (size_t i = 0; i < got.sequence().items.size() && !all.mismatch; ++i) {
     const Comparison item = compare(got.sequence().items[i], expected.sequence().items[i], tolerance);
     all.max_abs_diff = std::max(all.max_abs_diff, item.max_abs_diff);
-    all.max_share = std::max(all.max_share, item.max_share);
     if (item.mismatch) all.mismatch = fmt::format("in item {}, {}", i, *item.mismatch);
   }
   return all;

@@ -23,8 +23,6 @@ struct Comparison {
   /// What differs, where and by how much. Absent if the two agree.
   std::optional<std::string> mismatch;
   double max_abs_diff = 0;
-  /// The same as a share of the largest expected magnitude in its tensor.
-  double max_share = 0;
   /// How many elements disagree.
   size_t differing = 0;
 };

@@ -22,7 +22,7 @@ struct Sizing {
   std::optional<int64_t> tame_integer;
   /// Integers that nothing is known about are drawn below this, and not among the first few.
   std::optional<int64_t> id_limit;
-  /// Ids, positions and masks are as in real text: small ids are the frequent ones, and nothing is masked.
+  /// Ids, positions and masks are as in real text: small ids are the frequent ones, and only the end is masked.
   bool like_text = false;
 };
 

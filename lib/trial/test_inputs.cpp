@@ -10,6 +10,7 @@
 #include "ir/dispatch.h"
 #include "ir/walk.h"
 #include "trial/input_hints.h"
+#include "trial/signals.h"
 
 namespace onnxfix {
 namespace {
@@ -29,8 +30,8 @@ class Sampler {
   std::function<double(int64_t)> numbers(DataType type) {
     if (hints_.range) return within(*hints_.range, type);
     if (is_mask()) {
-      const bool is_full = sizing_.tame_integer || sizing_.like_text;
-      return [this, is_full](int64_t i) { return is_full || i % features_ == 0 || unit() < 0.8; };
+      if (sizing_.like_text) return [this](int64_t i) { return i % features_ < features_ - features_ / 6; };
+      return [this](int64_t i) { return sizing_.tame_integer || i % features_ == 0 || unit() < 0.8; };
     }
     if (type == DataType::boolean) {
       if (count_ == 1) return [this](int64_t) { return sizing_.past > 0; };  // Also right for use_cache_branch.
@@ -63,7 +64,7 @@ class Sampler {
     return count_ <= 8 && (hints_.is_count || mentions(name_, {"scale", "speed", "temperature"}));
   }
 
-  double unit() { return static_cast<double>(random_() >> 11) * 0x1p-53; }
+  double unit() { return draw_unit(random_); }
   double below(double limit) { return std::floor(unit() * limit); }
   double around(double center) { return center + (unit() - 0.5) * 0.2 * std::max(std::abs(center), 1e-3); }
   template <class T>

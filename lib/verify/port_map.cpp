@@ -5,6 +5,7 @@
 
 #include "exec/layout.h"
 #include "ir/cast.h"
+#include "ir/magnitude.h"
 
 namespace onnxfix {
 namespace {
@@ -65,9 +66,7 @@ Type PortMap::port_type(const Type& original_type, const InterfaceEdits& edits) 
 std::optional<std::string> PortMap::loss(const Datum& datum) const {
   if (!type || !datum.is_tensor() || holds_all(*type, datum.tensor().type())) return std::nullopt;
   const std::vector<double> numbers = datum.tensor().doubles();
-  double largest = 0;
-  for (const double number : numbers) largest = std::isfinite(number) ? std::max(largest, std::abs(number)) : largest;
-  const double allowed = allowed_rounding(datum.tensor().type(), *type, largest);
+  const double allowed = allowed_rounding(datum.tensor().type(), *type, largest_magnitude(datum.tensor()));
   for (const auto [number, held] : std::views::zip(numbers, cast(datum.tensor(), *type).doubles())) {
     const bool is_kept =
         held == number || std::abs(held - number) <= allowed || (std::isnan(number) && std::isnan(held));

@@ -1,5 +1,6 @@
 #include "verify/two_steps.h"
 
+#include "verify/records.h"
 #include "verify/verify.h"
 
 namespace onnxfix {
@@ -44,30 +45,6 @@ void describe_runs(Verification& record, const std::string& sizes) {
   std::ranges::replace(record.runs, std::string(), sizes);
 }
 
-Verification joined(Verification first, Verification second) {
-  describe_runs(first, "the old sizes");
-  describe_runs(second, "the new sizes");
-  // The verdicts are listed from the best to the worst, but matching the test data also covers a supplied meaning.
-  const bool is_covered = first.verdict == Verdict::runs && second.verdict == Verdict::matches_test_data;
-  if (second.verdict > first.verdict || is_covered) {
-    first.verdict = second.verdict;
-    first.reason = second.reason;
-    first.rules = second.rules;
-  }
-  first.fixes += second.fixes;
-  first.fixes_exercised += second.fixes_exercised;
-  first.regions += second.regions;
-  first.runs.append_range(second.runs);
-  first.supplied.append_range(second.supplied);
-  first.max_abs_diff = std::max(first.max_abs_diff, second.max_abs_diff);
-  first.end_to_end_diff = std::max(first.end_to_end_diff, second.end_to_end_diff);
-  for (const std::string& note : second.notes) {
-    if (!std::ranges::contains(first.notes, note)) first.notes.push_back(note);
-  }
-  first.incurable = second.incurable;
-  return first;
-}
-
 }  // namespace
 
 Verification verify_in_two_steps(const Subject& subject, const Model& freed) {
@@ -75,13 +52,15 @@ Verification verify_in_two_steps(const Subject& subject, const Model& freed) {
   const auto last_freeing = std::ranges::find_last_if(subject.findings, frees).begin();
   const auto count = static_cast<size_t>(last_freeing - subject.findings.begin()) + 1;
 
-  const Verification first = verify_freeing(subject, freed, subject.findings.first(count));
+  Verification first = verify_freeing(subject, freed, subject.findings.first(count));
   if (first.verdict == Verdict::differs) return first;
   Verification second = verify_later_fixes(subject, freed, count);
   if (second.runs.empty() && second.verdict < Verdict::unverified) {
     second.verdict = Verdict::unverified;
     second.reason = "the result did not run at the new sizes";
   }
+  describe_runs(first, "the old sizes");
+  describe_runs(second, "the new sizes");
   return joined(first, second);
 }
 

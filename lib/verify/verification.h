@@ -33,7 +33,7 @@ struct Verification {
   double max_abs_diff = 0;
   /// Between the two models' outputs, after a conversion of element types.
   std::optional<double> end_to_end_diff;
-  /// The same as a share of the output's largest value.
+  /// After a conversion to float16, the largest error as a share of its output's size.
   std::optional<double> end_to_end_share;
   std::vector<std::string> notes;
 

@@ -1,7 +1,5 @@
 #include "verify/verify.h"
 
-#include <fmt/ranges.h>
-
 #include <set>
 
 #include "ir/walk.h"
@@ -9,6 +7,7 @@
 #include "verify/interface.h"
 #include "verify/isolation.h"
 #include "verify/large_ids.h"
+#include "verify/records.h"
 #include "verify/stress.h"
 #include "verify/whole_runs.h"
 
@@ -82,16 +81,6 @@ void record_regions(const Subject& subject, const PairedRun& paired, Verificatio
   record.regions = paired.checks.size();
   record.fixes = subject.all_fixes().size();
   record.fixes_exercised = record.fixes - unexercised.size();
-}
-
-void record_objection(const Subject& subject, const Objection& objection, Verification& record) {
-  record.reason = objection.reason;
-  if (!objection.suspects) return;
-  std::set<std::string> rules;
-  for (const size_t index : *objection.suspects) rules.insert(subject.findings[index].rule);
-  record.rules.assign_range(rules);
-  record.reason.insert(
-      0, rules.empty() ? "a change that no rule reported: " : fmt::format("{}: ", fmt::join(rules, ", ")));
 }
 
 Verdict verdict_of(const Judgement& judgement, const Verification& record) {

@@ -9,7 +9,7 @@
 //   4. A region that no run got to runs alone (isolation.h).
 //   5. An axis that was freed is tried at another size (freed_axes.h).
 //
-// See docs/verification.md.
+// A model that was rounded to float16 comes here as it was before that (rounding.h). See docs/verification.md.
 
 #include "verify/subject.h"
 

@@ -105,23 +105,26 @@ TestDataResult run_test_set(const Subject& subject, const TrialOptions& options,
                 Objection{outcome.failure == RunFailure::invalid ? Verdict::differs : Verdict::unverified,
                           fmt::format("the result fails on {}: {}", inputs.description, outcome.failure_text)}};
   }
+  return compare_with_test_data(subject, *options.test_data, outcome.outputs, record);
+}
 
-  const Feed& stored = options.test_data->outputs;
-  if (stored.empty()) return {};
+}  // namespace
+
+TestDataResult compare_with_test_data(const Subject& subject, const TestData& set, std::span<const Datum> outputs,
+                                      Verification& record) {
+  if (set.outputs.empty()) return {};
   const Tolerance tolerance = subject.options.tolerance.value_or(end_to_end_tolerance(subject.lineage.result));
-  const Comparison comparison = compare_outputs(graph, outcome.outputs, stored, tolerance);
+  const Comparison comparison = compare_outputs(subject.lineage.edited.graph(), outputs, set.outputs, tolerance);
   if (comparison.mismatch && has_random_ops(subject.lineage.result)) {
     add_once(record.notes, "the model has random ops, so the stored outputs say nothing about it");
     return {};
   }
   record.max_abs_diff = std::max(record.max_abs_diff, comparison.max_abs_diff);
   if (!comparison.mismatch) return {.matches = true};
-  return {.objection =
-              Objection{Verdict::differs, fmt::format("the model doesn't give the stored outputs{}\n{}",
-                                                      name.empty() ? "" : " of " + name, *comparison.mismatch)}};
+  return {.objection = Objection{Verdict::differs,
+                                 fmt::format("the model doesn't give the stored outputs{}\n{}",
+                                             set.name.empty() ? "" : " of " + set.name, *comparison.mismatch)}};
 }
-
-}  // namespace
 
 TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const FreedAxes& freed, Verification& record) {
   TestDataResult all;

@@ -13,6 +13,10 @@ struct TestDataResult {
   StageResult objection;
 };
 
+/// Compares the result's outputs with those that one set of test data has stored, if any.
+TestDataResult compare_with_test_data(const Subject& subject, const TestData& set, std::span<const Datum> outputs,
+                                      Verification& record);
+
 /// Runs the user's test data, which there must be.
 TestDataResult run_test_data(const Subject& subject, PairedRun& paired, const FreedAxes& freed, Verification& record);
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "ir/cast.h"
-#include "retype/half_precision.h"
+#include "retype/half_screening.h"
 #include "retype/retyping.h"
 #include "rewrite/rewriter.h"
 

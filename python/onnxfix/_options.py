@@ -37,6 +37,8 @@ class Options(TypedDict, total=False):
     ir_version: int
     #: Convert weights and arithmetic; inputs and outputs keep their types
     precision: str
+    #: Leave these in float32 under --precision fp16
+    keep_fp32: str | Sequence[str]
     #: Fold constants and shapes, remove what does nothing, and fuse layers
     simplify: bool
     #: Give a dynamic dim a fixed size
@@ -69,6 +71,8 @@ class Options(TypedDict, total=False):
     test_data: File | Mapping[str, ArrayLike]
     #: The data for one input
     input: Mapping[str, File | ArrayLike]
+    #: The numbers that an input is meant to hold
+    input_range: Mapping[str, str]
     #: The size of a dynamic dim
     test_dim: Mapping[str, int]
     #: For made-up inputs and random ops

@@ -56,18 +56,20 @@ def test_what_would_break_stays_in_float32(nodes, kept, x, tmp_path):
 
 
 def test_the_users_data_shows_an_overflow(tmp_path):
-    nodes = "a = Mul(h, x) y = Mul(a, small)"
+    nodes = "a = Add(h, h) y = Mul(a, small)"
     assert "a" in half_values(convert(tmp_path, nodes)[1])
-    np.save(tmp_path / "x.npy", 300 * X)
+    np.save(tmp_path / "x.npy", 30000 * X)
     model, result, _ = convert(tmp_path, nodes, "--input", f"x={tmp_path / 'x.npy'}")
     assert "a" not in half_values(result)
-    assert_close(model, result, 300 * X)
+    assert_close(model, result, 30000 * X)
 
 
-def test_errors_that_grow_keep_a_stretch_in_float32(tmp_path):
+def test_errors_that_grow_keep_the_start_in_float32(tmp_path):
+    # Each step doubles the angle whose cosine it is given.
     steps = " ".join(f"q{i} = Mul(s{i}, s{i}) m{i} = Add(q{i}, q{i}) s{i + 1} = Sub(m{i}, one)" for i in range(8))
-    model, result, outcome = convert(tmp_path, f"s0 = Sin(x) {steps} y = Add(s8, s0)")  # Each step doubles an angle.
+    model, result, outcome = convert(tmp_path, f"s0 = Softsign(h) {steps} y = MatMul(s8, w)")
     assert "errors that grow" in outcome.printed
+    assert "s1" not in half_values(result)
     assert half_values(result)
     assert_close(model, result, X)
 
