@@ -34,14 +34,20 @@ struct Tally {
 template <class T>
 Tally compare_floats(std::span<const T> got, std::span<const T> expected, const Tolerance& tolerance) {
   double largest = 0;
-  for (const T value : expected) largest = std::isfinite(value) ? std::max<double>(largest, std::abs(value)) : largest;
+  for (const T value : expected) {
+    if (std::abs(value) > largest && std::isfinite(value)) largest = std::abs(value);
+  }
   const double slack = tolerance.absolute + tolerance.scaled * largest;
   Tally tally;
   for (size_t i = 0; i < got.size(); ++i) {
-    if (got[i] == expected[i] || (std::isnan(got[i]) && std::isnan(expected[i]))) continue;
+    // Whether two finite numbers are equal is hard for the CPU to predict, so that isn't asked.
     const double difference = std::abs(static_cast<double>(got[i]) - expected[i]);
-    if (std::isfinite(difference)) tally.max_abs_diff = std::max(tally.max_abs_diff, difference);
-    if (!std::isfinite(difference) || difference > slack + tolerance.relative * std::abs(expected[i])) tally.add(i);
+    if (std::isfinite(difference)) {
+      tally.max_abs_diff = std::max(tally.max_abs_diff, difference);
+      if (difference > slack + tolerance.relative * std::abs(expected[i])) tally.add(i);
+    } else if (got[i] != expected[i] && !(std::isnan(got[i]) && std::isnan(expected[i]))) {
+      tally.add(i);
+    }
   }
   return tally;
 }

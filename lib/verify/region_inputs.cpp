@@ -27,6 +27,15 @@ Type best_known_type(const Value& value, const Type& inferred, const std::deque<
   return common.value_or(inferred);
 }
 
+/// Whether a few nodes compute the value from one of `sources`.
+bool follows_from(const Value& value, std::span<const Value* const> sources, int most_nodes = 4) {
+  const Node* node = value.producer();
+  if (sources.empty() || most_nodes == 0 || !node || !node->subgraphs().empty() || !find_kernel(*node)) return false;
+  return std::ranges::any_of(node->inputs(), [&](const Value* input) {
+    return input && (std::ranges::contains(sources, input) || follows_from(*input, sources, most_nodes - 1));
+  });
+}
+
 }  // namespace
 
 bool is_shape_arithmetic(const Value& value, const Type& type) {
@@ -36,6 +45,24 @@ bool is_shape_arithmetic(const Value& value, const Type& type) {
   const auto shape = type.static_shape();
   return node->is_any_of({"Shape", "Constant"}) ||
          (shape && shape->size() <= 1 && element_count(*shape) <= longest_shape);
+}
+
+bool is_tied_to_other_start(const Value& value, const RegionCheck& check) {
+  const std::vector<const Value*>& new_starts = check.region.new_starts;
+  const auto is_old = [&](const Value* one) { return std::ranges::contains(check.starts(), one); };
+  const auto is_shared = [&](const Value* one) { return is_old(one) && std::ranges::contains(new_starts, one); };
+
+  std::vector<const Value*> sources(std::from_range, check.starts());
+  sources.append_range(new_starts);
+  std::erase_if(sources, [](const Value* one) { return one->is_stored(); });
+  if (std::ranges::all_of(sources, is_shared)) return false;
+  if (is_shared(&value)) {
+    std::erase_if(sources, is_old);
+  } else {
+    // If two nodes cancelled out, the end is a value from before the start.
+    sources.append_range(check.ends());
+  }
+  return follows_from(value, sources);
 }
 
 bool RegionInputs::needs_guess() const { return !std::ranges::all_of(drawn, has_type_and_rank, &Drawn::type); }
@@ -73,7 +100,8 @@ RegionInputs region_inputs(const RegionCheck& check, Reach reach, const Lineage&
     const Facts& facts = analysis.facts(lineage.in_edited(*value));
     if (facts.constant) {
       inputs.constants[value] = facts.constant->load();
-    } else if (queue.size() < longest_queue && is_shape_arithmetic(*value, facts.type)) {
+    } else if (queue.size() < longest_queue &&
+               (is_shape_arithmetic(*value, facts.type) || is_tied_to_other_start(*value, check))) {
       queue.append_range(dependencies(*value->producer()));
     } else {
       inputs.drawn.emplace_back(value, best_known_type(*value, facts.type, traces));

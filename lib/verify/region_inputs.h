@@ -37,6 +37,10 @@ struct RegionInputs {
 /// Whether the value is a shape, or is computed and as small as one.
 bool is_shape_arithmetic(const Value& value, const Type& type);
 
+/// Whether the two sides start from different values, and this one is computed from another of those. Then it can't be
+/// made up beside them. An example is Reshape(Reshape(x)) that became Reshape(x), while the inner node stayed.
+bool is_tied_to_other_start(const Value& value, const RegionCheck& check);
+
 enum class Reach : bool { through_shape_arithmetic, starts_only };
 
 /// `analysis` is that of the edited model.

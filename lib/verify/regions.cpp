@@ -128,9 +128,14 @@ class RegionFinder {
     if (is_same_constant(node, *ends.front().result)) return;
 
     const Node* twin = ends.front().result->producer();
-    const bool is_same =
-        twin && twin->op() == node.op() && compare_subgraphs(node, *twin) && is_same_node(node, *twin, ends);
+    const bool is_same = twin && twin->op() == node.op() && !is_other_if(node, *twin) &&
+                         compare_subgraphs(node, *twin) && is_same_node(node, *twin, ends);
     if (!is_same) add_region(result, std::move(ends));
+  }
+
+  /// Once an If is inlined, its result may come from an If that stood in it or before it, with unrelated branches.
+  bool is_other_if(const Node& node, const Node& twin) const {
+    return node.is("If") && lineage_.in_edited(twin).id() != node.id() && !are_same(node.input(0), twin.input(0));
   }
 
   /// What differs within subgraphs and functions forms regions of its own, and doesn't count here.

@@ -1,5 +1,6 @@
 #include "verify/stress.h"
 
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -60,8 +61,15 @@ class RegionStress {
     if (operands.empty() || !reads_only_its_starts()) return;
     const bool defines_nan =
         std::ranges::none_of(region_.old_nodes, leaves_nan_open) && !turns_pool_into_reduction(region_);
+    // An inlined branch may be a whole decoder with dozens of inputs, which would have to run hundreds of times.
+    constexpr size_t most_node_runs = 2000;
+    const bool is_large = operands.size() * region_.old_nodes.size() > most_node_runs;
     for (const Hardship& hardship : hardships()) {
       if (hardship.is_not_finite && !defines_nan) continue;
+      if (is_large) {
+        attempt_hardened(operands, hardship);
+        continue;
+      }
       // A NaN in one operand must not be hidden by a NaN in another. Other hardships come in all operands at once too.
       for (const size_t operand : operands) attempt_hardened({&operand, 1}, hardship);
       if (operands.size() > 1 && !hardship.is_not_finite) attempt_hardened(operands, hardship);
@@ -91,7 +99,8 @@ class RegionStress {
         return (role_of(use) != Role::data || is_scale) && std::ranges::contains(region_.old_nodes, use.node);
       };
       const ValuePair& start = region_.starts[i];
-      const bool is_free = fit_.data[i].is_tensor() && isolation_.varies_freely(*start.result);
+      const bool is_free = fit_.data[i].is_tensor() && isolation_.varies_freely(*start.result) &&
+                           !is_tied_to_other_start(*start.result, check_);
       if (is_free && std::ranges::none_of(start.original->uses(), steers)) positions.push_back(i);
     }
     return positions;
@@ -107,7 +116,9 @@ class RegionStress {
   void attempt_hardened(std::span<const size_t> operands, const Hardship& hardship) {
     if (check_.mismatch) return;
     Bindings given = fit_.given;
-    for (size_t i = 0; i < region_.starts.size(); ++i) given[region_.starts[i].result] = fit_.data[i];
+    for (const auto [start, datum] : std::views::zip(check_.starts(), fit_.data)) {
+      if (!is_tied_to_other_start(*start, check_)) given[start] = datum;
+    }
     bool is_harder = false;
     for (const size_t i : operands) {
       const Tensor& ordinary = fit_.data[i].tensor();
@@ -197,11 +208,32 @@ Risks risks_of(const Region& region, const Lineage& lineage, Analysis& analysis)
   return {.sizes = !only_retypes, .values = computes && widens};
 }
 
+/// How many elements a run has seen go into the region.
+int64_t elements_read(const RegionCheck& check, const PairedRun& paired) {
+  int64_t count = 0;
+  for (const Value* start : check.starts()) {
+    const Type* seen = paired.traces.empty() || start->is_stored() ? nullptr : paired.traces.back().type(*start);
+    count += element_count(seen ? seen->static_shape().value_or(Shape{}) : Shape{});
+  }
+  return count;
+}
+
+/// The first region of each form is tried, and the largest images come first in a network. So this puts small regions
+/// in front, though it doesn't prefer a tiny one, which would show less.
+std::vector<RegionCheck*> cheap_ones_first(PairedRun& paired) {
+  constexpr int64_t small_enough = 1 << 14;
+  std::multimap<int64_t, RegionCheck*> by_size;
+  for (RegionCheck& check : paired.checks)
+    by_size.emplace(std::max(elements_read(check, paired), small_enough), &check);
+  return {std::from_range, by_size | std::views::values};
+}
+
 }  // namespace
 
 StageResult stress_regions(const Subject& subject, PairedRun& paired, Isolation& isolation, Analysis& analysis) {
   std::set<std::string> forms_tried;
-  for (RegionCheck& check : paired.checks) {
+  for (RegionCheck* next : cheap_ones_first(paired)) {
+    RegionCheck& check = *next;
     const Risks risks = risks_of(check.region, subject.lineage, analysis);
     if (!risks.sizes && !risks.values) continue;
     const std::string form = form_of(check.region, subject.lineage, analysis);
