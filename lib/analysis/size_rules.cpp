@@ -20,15 +20,32 @@ std::optional<Size> reshaped_dim(const NodeSizes& s, const std::optional<Size>& 
   return entry && s.table.is_axis_size(*entry) ? entry : std::nullopt;
 }
 
+/// An entry that is 0 at run time copies the input's dim instead. This says whether that may be another number.
+bool may_copy_other_size(const NodeSizes& s, const Size& entry, size_t axis) {
+  if (s.table.is_positive(entry) || entry.number() || s.attributes.flag("allowzero")) return false;
+  // Beyond the input's last axis, a 0 is an error.
+  if (std::cmp_greater_equal(axis, s.rank(0))) return false;
+  const Size copied = s.dim(0, axis);
+  if (copied == 0) return false;
+  const Size multiple = floor_div(entry, copied);
+  return floor_div(copied, entry) * entry != copied && !(multiple.number() > 0 && multiple * copied == entry);
+}
+
 void size_reshape(const NodeSizes& s) {
   // libonnx takes every name in the target for a size, although it may stand for 0 or -1.
   for (int64_t axis = 0; axis < s.outputs[0].type.rank(); ++axis) s.set_dim(axis, std::nullopt);
   const PartialSizes target = s.partial_elements(1);
   s.set_rank(target.size());
+  // If such a copy made the target larger than its empty input, the node would fail, unless a -1 makes up for it.
+  const auto may_be_open = [&](const std::optional<Size>& entry) {
+    return !entry || !s.table.is_at_least_zero(*entry);
+  };
+  const bool survives_copies = s.table.allows_empty && std::ranges::any_of(target, may_be_open);
   PartialSizes dims;
   for (const auto [axis, entry] : std::views::enumerate(target)) {
     const bool copies_nothing = entry == 0 && axis >= s.inputs[0]->type.rank();
-    s.set_dim(axis, dims.emplace_back(copies_nothing ? std::nullopt : reshaped_dim(s, entry, axis)));
+    const bool is_unsure = copies_nothing || (survives_copies && entry && may_copy_other_size(s, *entry, axis));
+    s.set_dim(axis, dims.emplace_back(is_unsure ? std::nullopt : reshaped_dim(s, entry, axis)));
   }
 
   // One open dim follows from the number of elements. Dims that both sides have cancel first.

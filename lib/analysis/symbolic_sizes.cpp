@@ -31,7 +31,8 @@ void SymbolicSizes::assume_inputs(const Model& model, const AxisNames& names) {
   }
   for (const Value* input : model.graph().inputs()) {
     for (const Dim& dim : declarations.type(*input).dims.value_or(Dims{})) {
-      if (!dim.symbol.empty() && !is_placeholder_name(dim.symbol)) input_names_.insert(dim.symbol);
+      const bool trusts_name = !table_.allows_empty && !is_placeholder_name(dim.symbol);
+      if (!dim.symbol.empty() && trusts_name) input_names_.insert(dim.symbol);
     }
   }
   for (const Value* input : model.graph().inputs()) {
@@ -65,7 +66,6 @@ std::optional<Size> SymbolicSizes::declared(const Dim& dim) const {
   // "batch-size" is a name, unless the inputs have dims called "batch" and "size".
   const auto is_known_name = [&](const std::string& name) { return input_names_.contains(name); };
   std::optional<Size> size = parse_size(dim.symbol);
-  if (table_.allows_empty) size.reset();
   if (size && !size->number() && std::ranges::all_of(size->variables(), is_known_name)) return size;
   return input_names_.contains(dim.symbol) ? std::optional(table_.variable(dim.symbol)) : std::nullopt;
 }

@@ -25,7 +25,7 @@ namespace onnxfix {
 class SymbolicSizes {
  public:
   /// `always` is for rewrites that rest on the answers alone. It allows for empty tensors, such as a first step's
-  /// cache, and takes "past + 1" for a plain name, since exporters write such sums where they aren't true.
+  /// cache. It trusts no dim's name, since runtimes don't check that two axes called "sequence" have one size.
   enum class Holds : bool { unless_empty, always };
 
   /// It doesn't follow later edits of the model.

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "io/data_layout.h"
 #include "rewrite/declared_evidence.h"
+#include "rewrite/disputed_shapes.h"
 #include "rewrite/expansion.h"
 #include "rewrite/pending_sizes.h"
 #include "rewrite/rewriter.h"
@@ -112,6 +113,13 @@ class Driver {
     pack_changed_data_files(rewriter_.model, before);
   }
 
+  /// Most simplifications rest on shapes, so they leave these nodes alone as they do those with an open error.
+  void set_disputed_shapes_aside() {
+    for (const Value* value : values_of_disputed_shape(rewriter_.model, rewriter_.analysis)) {
+      if (value->producer()) rewriter_.open_nodes_.insert(value->producer());
+    }
+  }
+
   const std::vector<const Rule*>& rules_of(Phase phase) const { return phases_[static_cast<size_t>(phase)].rules; }
 
   /// Those of which the user wants to know how much they did, and not each place.
@@ -132,6 +140,7 @@ class Driver {
     if (phase >= Phase::nodes && std::exchange(analysed_at_, rewriter_.fix_count_) != rewriter_.fix_count_) {
       rewriter_.analysis.refresh(model);
     }
+    if (phase == Phase::simplification) set_disputed_shapes_aside();
     for (const Rule* rule : current.rules) {
       if (rule->runs_once && !have_run_.insert(rule).second) continue;
       if (rule->on_model) call(*rule, model, [&] { rule->on_model(model, rewriter_); });

@@ -52,31 +52,45 @@ std::optional<Tensor> scaled_by_channel(const Tensor& weight, const ChannelLayou
 
 std::optional<LinearLayer> LinearLayer::behind(const Value* value, Rewriter& rewriter) {
   Node* node = made_only_by(value, {"Conv", "ConvTranspose", "Gemm", "MatMul"}, rewriter);
-  const LiteralRef weight = node ? stored_content(node->input(1), rewriter) : nullptr;
+  if (!node || (node->is("MatMul") && rewriter.analysis.type(*node->input(0)).rank() != 2)) return std::nullopt;
+  return of(node, node->input(2), rewriter);
+}
+
+std::optional<LinearLayer> LinearLayer::stacked_behind(const Value* value, Rewriter& rewriter) {
+  const auto [product, bias] = operands_with_stored(made_only_by(value, {"Add"}, rewriter), rewriter);
+  Node* node = made_only_by(bias ? product : value, {"MatMul"}, rewriter);
+  if (!node || rewriter.analysis.type(*node->input(0)).rank() <= 2) return std::nullopt;
+  std::optional<LinearLayer> layer = of(node, bias, rewriter);
+  if (layer) layer->is_stacked_ = true;
+  return layer;
+}
+
+std::optional<LinearLayer> LinearLayer::of(Node* node, const Value* bias, Rewriter& rewriter) {
+  const LiteralRef weight = stored_content(node->input(1), rewriter);
   if (!weight || node->opset() < 7 || (weight->type != DataType::float32 && weight->type != DataType::float64))
     return std::nullopt;
   LinearLayer layer(*node, weight, rewriter);
-  return layer.find_channels() ? std::optional(std::move(layer)) : std::nullopt;
+  return layer.find_channels(bias) ? std::optional(std::move(layer)) : std::nullopt;
 }
 
 /// False if the layer is of a form that can't take in what follows it.
-bool LinearLayer::find_channels() {
+bool LinearLayer::find_channels(const Value* bias) {
   const Shape& shape = weight_->shape();
   const int64_t groups = node_.attributes().get<int64_t>("group", 1);
   if (shape.size() < 2 || element_count(shape) == 0 || groups < 1 || shape[0] % groups != 0) return false;
   if (node_.is_any_of({"Gemm", "MatMul"}) && shape.size() != 2) return false;
-  if (node_.is("MatMul") && rewriter_.analysis.type(*node_.input(0)).rank() != 2) return false;
   const ChannelLayout layout = channel_layout(node_, shape);
   channels_ = static_cast<size_t>(element_count(shape)) / layout.rows / layout.run;
 
   bias_.assign(channels_, 0);
-  if (!node_.input(2)) return true;
-  if (node_.is("Gemm")) {
-    bias_ = by_channel(node_.input(2)).value_or(std::vector<double>{});
+  has_bias_ = bias != nullptr;
+  if (!bias) return true;
+  if (node_.is_any_of({"Gemm", "MatMul"})) {
+    bias_ = by_channel(bias).value_or(std::vector<double>{});
     for (double& number : bias_) number *= node_.attributes().get<float>("beta", 1);
   } else {
-    const LiteralRef bias = stored_content(node_.input(2), rewriter_);
-    bias_ = bias ? bias->load().doubles() : std::vector<double>{};
+    const LiteralRef content = stored_content(bias, rewriter_);
+    bias_ = content ? content->load().doubles() : std::vector<double>{};
   }
   return bias_.size() == channels_;
 }
@@ -110,8 +124,8 @@ std::optional<Tensor> LinearLayer::mapped_bias(const ChannelMap& map) const {
 }
 
 void LinearLayer::absorb(Node& follower, const ChannelMap& map) const {
-  const bool has_bias = node_.input(2) || !map.shift.empty();
-  const bool becomes_gemm = node_.is("MatMul") && has_bias;
+  const bool has_bias = has_bias_ || !map.shift.empty();
+  const bool becomes_gemm = node_.is("MatMul") && has_bias && !is_stacked_;
   if (becomes_gemm && !may_emit("Gemm", weight_->type, node_.graph(), rewriter_.target)) return;
   const std::optional<Tensor> bias = mapped_bias(map);
   const std::optional<Tensor> weight = bias && !map.scale.empty() ? scaled_weight(map.scale) : std::nullopt;
@@ -121,13 +135,15 @@ void LinearLayer::absorb(Node& follower, const ChannelMap& map) const {
     Emitter emit = rewriter_.before(follower);
     const std::span sources(&weight_, 1);
     Operands operands{node_.input(0), weight ? &store_weight(*weight, sources, emit) : node_.input(1)};
-    if (has_bias) operands.emplace_back(store_weight(*bias, sources, emit));
+    if (has_bias && !is_stacked_) operands.emplace_back(store_weight(*bias, sources, emit));
     Attributes attributes = node_.attributes();
     attributes.erase("beta");
     Node& fused = emit.node(becomes_gemm ? "Gemm" : node_.op(), operands, attributes);
     fused.name = std::exchange(node_.name, "");
     fused.extra = node_.extra;
-    rewriter_.replace(follower, {fused.output()});
+    Value* result = fused.output();
+    if (has_bias && is_stacked_) result = &emit("Add", {result, store_weight(*bias, sources, emit)});
+    rewriter_.replace(follower, {result});
   });
 }
 

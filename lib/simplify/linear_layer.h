@@ -16,8 +16,9 @@ class LinearLayer {
  public:
   /// The layer that gives the value, if the value has just one reader.
   static std::optional<LinearLayer> behind(const Value* value, Rewriter& rewriter);
+  /// The same for a MatMul of more than two axes, with or without the Add of a bias. Its channels lie on the last axis.
+  static std::optional<LinearLayer> stacked_behind(const Value* value, Rewriter& rewriter);
 
-  const Node& node() const { return node_; }
   size_t channels() const { return channels_; }
 
   /// The number that a stored operand has for each channel when it is broadcast against the result. Nothing if it
@@ -32,7 +33,8 @@ class LinearLayer {
   LinearLayer(Node& node, LiteralRef weight, Rewriter& rewriter)
       : node_(node), weight_(std::move(weight)), rewriter_(rewriter) {}
 
-  bool find_channels();
+  static std::optional<LinearLayer> of(Node* node, const Value* bias, Rewriter& rewriter);
+  bool find_channels(const Value* bias);
   std::optional<Tensor> scaled_weight(std::span<const double> scale) const;
   std::optional<Tensor> mapped_bias(const ChannelMap& map) const;
 
@@ -40,6 +42,8 @@ class LinearLayer {
   LiteralRef weight_;
   Rewriter& rewriter_;
   size_t channels_ = 0;
+  bool is_stacked_ = false;
+  bool has_bias_ = false;
   /// All zeros if it has none.
   std::vector<double> bias_;
 };

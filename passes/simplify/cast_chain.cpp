@@ -26,7 +26,11 @@ void merge_casts(Node& node, Rewriter& rewriter) {
   const std::array types{analysis.element(source), analysis.element(*first->output()),
                          analysis.element(*node.output())};
   if (!std::ranges::all_of(types, is_ordinary_type) || !loses_nothing(types[0], types[1])) return;
+  // If others read the first node's result too, that node stays, and only a pair that cancels out is a gain.
+  const bool cancels = types[0] == types[2];
+  if (!cancels && first->output()->uses().size() > 1) return;
   rewriter.report(node, "the detour from {} through {} changes nothing", types[0], types[1]).fix([&] {
+    if (cancels) return bypass(node, source, rewriter);
     rewriter.replace(node, {rewriter.before(node)("Cast", {source}, node.attributes())});
   });
 }

@@ -5,6 +5,7 @@
 // A whole expression is computed at once, so that a large value on the way to a small one is no obstacle. If its result
 // would make the file grow, its last node stays and the operands of that are tried.
 
+#include <cmath>
 #include <ranges>
 
 #include "legalize/differences.h"
@@ -67,20 +68,28 @@ class ConstantFolder {
   bool unpacks_weight(const Node& node) const {
     if (has_trait(node, Trait::quantized)) return true;
     if (!node.is_any_of({"Cast", "CastLike"}) || !node.output()) return false;
-    constexpr double smallest_weight = 1024;
     const Type narrow = analysis_.type(*node.input(0));
-    const Type wide = analysis_.type(*node.output());
-    const bool is_weight = node.input(0)->is_stored() && narrow.element != DataType::boolean;
-    return is_weight && is_float(wide.element) && bytes_of(wide) > bytes_of(narrow) &&
-           bytes_of(narrow) > smallest_weight;
+    const DataType wide = analysis_.element(*node.output());
+    if (!is_known(narrow.element) || !is_known(wide) || bit_width(wide) <= bit_width(narrow.element)) return false;
+    // Masks are booleans by nature, and exporters mix int32 and int64 in shapes and indices.
+    if (narrow.element == DataType::boolean || (is_integer(narrow.element) && bit_width(narrow.element) >= 32))
+      return false;
+    // A few numbers, such as the scales of a Resize, take less room in the wide type than the Cast does.
+    constexpr double smallest_cast_node = 32;
+    return bytes_of(analysis_.type(*node.output())).value_or(HUGE_VAL) > smallest_cast_node;
   }
 
+  /// An operand and its result are in memory together, and in verification the stored result as well.
   bool takes_much_memory(const Node& node) const {
     constexpr double most_added = 64 << 20;
-    double added = 0;
-    for (const Value* output : node.outputs()) added += output ? bytes_of(analysis_.type(*output)).value_or(0) : 0;
-    for (const Value* input : node.inputs()) added -= input ? bytes_of(analysis_.type(*input)).value_or(0) : 0;
-    return added > most_added;
+    constexpr double largest_operands = 256 << 20;
+    const auto total = [&](std::span<Value* const> values) {
+      double bytes = 0;
+      for (const Value* value : values) bytes += value ? bytes_of(analysis_.type(*value)).value_or(0) : 0;
+      return bytes;
+    };
+    const double read = total(node.inputs());
+    return total(node.outputs()) > read + most_added || read > largest_operands;
   }
 
   /// Storing the standard's result would change what a model gives in onnxruntime.
@@ -130,8 +139,9 @@ extern const Rule constant_expression{
     .name = "constant-expression",
     .summary = "A value is computed from weights alone.",
     .remedy =
-        "Store it. Random ops, inputs with a default and the dequantizing of weights stay. So does a node whose result "
-        "would add more than 1/128 to the weights, a limit that is never below 16 KiB or above 4 MiB.",
+        "Store it. Random ops, inputs with a default, and the dequantizing or widening of weights stay. So does a node "
+        "that reads more than 256 MiB, or whose result would add more than 1/128 to the weights, a limit that is never "
+        "below 16 KiB or above 4 MiB.",
     .phase = Phase::simplification,
     .severity = Severity::warning,
     .wanted = wants_folding,

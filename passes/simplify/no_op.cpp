@@ -13,12 +13,20 @@ bool is_filled_with(const Value* value, double number, Rewriter& rewriter) {
   return std::ranges::all_of(content->load().doubles(), [&](double element) { return element == number; });
 }
 
+/// A bias of zeros or a scale of ones stays, since runtimes recognize attention and normalization by them.
+bool is_layer_weight(const Literal& content) {
+  return is_float(content.type) && content.shape().size() == 1 && content.shape()[0] > 1;
+}
+
 /// For arithmetic and logic: the operand that comes through, since the other is 0, 1, true or false.
 Value* beside_neutral_operand(const Node& node, Rewriter& rewriter) {
   const double neutral = node.is_any_of({"Mul", "Div", "Pow", "And"}) ? 1 : 0;
-  if (is_filled_with(node.input(1), neutral, rewriter)) return node.input(0);
+  const auto is_neutral = [&](const Value* operand) {
+    return is_filled_with(operand, neutral, rewriter) && !is_layer_weight(*stored_content(operand, rewriter));
+  };
+  if (is_neutral(node.input(1))) return node.input(0);
   const bool commutes = node.is_any_of({"Add", "Mul", "And", "Or"});
-  return commutes && is_filled_with(node.input(0), neutral, rewriter) ? node.input(1) : nullptr;
+  return commutes && is_neutral(node.input(0)) ? node.input(1) : nullptr;
 }
 
 Value* chosen_by_where(const Node& node, Rewriter& rewriter) {

@@ -43,7 +43,7 @@ void merge_sizes(Graph& graph, Rewriter& rewriter) {
 extern const Rule repeated_size{
     .name = "repeated-size",
     .summary = "A size is read from a tensor, or computed, although an earlier value always holds the same.",
-    .remedy = "Use that value. Dims of the inputs that have the same name count as equal, as the standard says.",
+    .remedy = "Use that value. Two dims of the inputs don't count as equal for having the same name.",
     .phase = Phase::simplification,
     .severity = Severity::warning,
     .wanted = wants_simplifying,

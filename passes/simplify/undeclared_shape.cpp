@@ -3,10 +3,13 @@
 // gets the declarations float[2,3] t and float[2,3] y.
 
 #include "base/text.h"
+#include "rewrite/disputed_shapes.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
 namespace {
+
+using DisputedValues = std::unordered_set<const Value*>;
 
 /// A declaration that contradicts the graph is for other rules.
 bool can_be_completed(const Type& declared, const Value& value, Rewriter& rewriter) {
@@ -25,10 +28,10 @@ void complete(Type& declared, const Type& known) {
   }
 }
 
-void declare_inner_shapes(Graph& graph, Rewriter& rewriter) {
+void declare_inner_shapes(Graph& graph, const DisputedValues& disputed, Rewriter& rewriter) {
   std::vector<Value*> values = defined_values(graph);
   std::erase_if(values, [&](const Value* value) {
-    return !value->producer() || value->is_output() ||
+    return !value->producer() || value->is_output() || disputed.contains(value) ||
            !can_be_completed(value->annotation ? value->annotation->type : Type{}, *value, rewriter);
   });
   if (values.empty()) return;
@@ -40,10 +43,11 @@ void declare_inner_shapes(Graph& graph, Rewriter& rewriter) {
   });
 }
 
-void declare_output_shapes(Graph& graph, Rewriter& rewriter) {
+void declare_output_shapes(Graph& graph, const DisputedValues& disputed, Rewriter& rewriter) {
   std::vector<size_t> positions;
   Strings names;
   for (size_t i = 0; i < graph.outputs().size(); ++i) {
+    if (disputed.contains(graph.outputs()[i])) continue;
     if (!can_be_completed(graph.output_annotation(i).type, *graph.outputs()[i], rewriter)) continue;
     positions.push_back(i);
     names.push_back(graph.outputs()[i]->name);
@@ -58,8 +62,10 @@ void declare_output_shapes(Graph& graph, Rewriter& rewriter) {
 }
 
 void declare_shapes(Graph& graph, Rewriter& rewriter) {
-  if (!graph.function()) declare_inner_shapes(graph, rewriter);
-  if (graph.is_main()) declare_output_shapes(graph, rewriter);
+  if (!graph.is_main()) return;
+  const DisputedValues disputed = values_of_disputed_shape(rewriter.model, rewriter.analysis);
+  for (Graph* one : graphs_within(graph)) declare_inner_shapes(*one, disputed, rewriter);
+  declare_output_shapes(graph, disputed, rewriter);
 }
 
 }  // namespace
