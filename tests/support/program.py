@@ -57,8 +57,10 @@ def model_from(text, opset=13, ir_version=8):
     return onnx.parser.parse_model(f'<ir_version: {ir_version}, opset_import: ["": {opset}]>\n{text}')
 
 
-def session(model, data_folder=None):
+def session(model, data_folder=None, optimizes=True):
     options = onnxruntime.SessionOptions()
+    if not optimizes:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     if data_folder:
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", str(data_folder))
     options.intra_op_num_threads = 1

@@ -14,8 +14,10 @@ from functools import partial
 
 import numpy as np
 import onnx
+import pytest
 from onnxruntime.capi import onnxruntime_pybind11_state as runtime
 from program import call, session
+from random_exports import random_export
 from random_models import random_model
 
 COUNT = int(os.environ.get("CONVERSION_COUNT", "300"))
@@ -47,6 +49,23 @@ def random_conversion(rng, model):
             ["--target=onnxruntime@1.11"],
         ]
     )
+
+
+def simplification(rng, model):
+    """Half the time it follows another conversion, whose new nodes it meets too."""
+    return ["--simplify", *(random_conversion(rng, model) if rng.random() < 0.5 else [])]
+
+
+def simplification_of_export(rng, _):
+    return rng.choice([["--simplify"], ["--simplify"], ["--simplify", "--set-dim=n=2", "--set-dim=w=3"]])
+
+
+# What makes the model, and what chooses the options for it.
+KINDS = {
+    "conversions": (random_model, random_conversion),
+    "simplified_conversions": (random_model, simplification),
+    "simplified_exports": (random_export, simplification_of_export),
+}
 
 
 def feeds(seed, offset):
@@ -134,11 +153,12 @@ def fault_on(inputs, original, converted):
     return fault
 
 
-def judge(seed, folder):
+def judge(seed, kind, folder):
     """Gives "right", "refused", or "skipped" if onnxruntime can't load the original, and else what went wrong."""
     rng = random.Random(seed)
-    model = random_model(rng)
-    options = random_conversion(rng, model)
+    make_model, choose_options = KINDS[kind]
+    model = make_model(rng)
+    options = choose_options(rng, model)
     try:
         original = session(model)
     except (*RUNTIME_ERRORS, runtime.NotImplemented):
@@ -161,16 +181,23 @@ def judge(seed, folder):
         # Beside a NaN, its DynamicQuantizeLinear overlooks other elements too, by where they lie in memory.
         if name == "a NaN" and "DynamicQuantizeLinear" in str(model):
             continue
-        if fault := fault_on(inputs, original, converted):
+        if "--set-dim=n=2" in options and inputs["x"].shape != (2, 4, 3):
+            continue
+        fault = fault_on(inputs, original, converted)
+        # onnxruntime's optimizer puts a -1 into a Reshape's target once that is simple enough, and then fails on empty data.
+        if fault and inputs["x"].size == 0 and "--simplify" in options:
+            fault = fault_on(inputs, session(model, optimizes=False), session(result, optimizes=False))
+        if fault:
             return f"seed {seed} with {options} on {name}: {fault}"
     source.unlink()
     result.unlink()
     return "right"
 
 
-def test_no_result_is_wrong_and_few_are_refused(tmp_path):
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_result_is_wrong_and_few_are_refused(kind, tmp_path):
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        outcomes = Counter(pool.map(partial(judge, folder=tmp_path), range(FIRST_SEED, FIRST_SEED + COUNT)))
+        outcomes = Counter(pool.map(partial(judge, kind=kind, folder=tmp_path), range(FIRST_SEED, FIRST_SEED + COUNT)))
     right, refused, skipped = (outcomes.pop(name, 0) for name in ("right", "refused", "skipped"))
     print(f"{right} right, {refused} refused, {skipped} skipped, {len(outcomes)} wrong", *outcomes, sep="\n")
     assert not outcomes
