@@ -128,24 +128,30 @@ def giant(_: list[str], rounds: int) -> None:
     row("5 GB with external data, verified", ours, "", None, f"{ours.mebibytes:.0f} MiB", "1,024 MiB")
 
 
+def giant_simplified(_: list[str], rounds: int) -> None:
+    (ours,) = side_by_side([[ONNXFIX, source("giant-unfolded"), OUT, "--simplify"]], SCRATCH, min(rounds, 1))
+    assert "the whole model ran" in ours.printed and "constant-expression" in ours.printed, ours.printed
+    row("5 GB, simplified and verified", ours, "", None, f"{ours.mebibytes:.0f} MiB", "1,024 MiB")
+
+
 GROUPS: dict[str, Callable[[list[str], int], None]] = {
-    group.__name__: group for group in (main_job, optimizers, copying, running, zoo, scaling, giant)
+    group.__name__: group for group in (main_job, optimizers, copying, running, zoo, scaling, giant, giant_simplified)
 }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}, opsets, resizing (default: all)"
-    )
+    every_group = [*GROUPS, "opsets", "resizing", "simplify"]
+    parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(every_group)} (default: all)")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--busy", action="store_true", help="keep one core busy meanwhile")
     options = parser.parse_args()
-    groups = options.groups or [*GROUPS, "opsets", "resizing"]
+    groups = options.groups or every_group
     spinner = subprocess.Popen([sys.executable, "-c", "while True: pass"]) if options.busy else None
     try:
-        print("| Work | onnxfix | Beside | Its cost | Result | Goal |\n|---|---|---|---|---|---|")
+        if set(groups) & set(GROUPS):
+            print("| Work | onnxfix | Beside | Its cost | Result | Goal |\n|---|---|---|---|---|---|")
         for name in groups:
             if name == "opsets":
                 print("\n" + measure([sys.executable, HERE / "opset_conversion.py"]).printed)
@@ -153,6 +159,9 @@ def main() -> None:
                 print(flush=True)
                 subprocess.run([peer("python"), HERE / "resizing_models.py", CACHE / "resizing"], check=True)
                 subprocess.run([sys.executable, HERE / "resizing.py", ONNXFIX, CACHE / "resizing"], check=True)
+            elif name == "simplify":
+                print(flush=True)
+                subprocess.run([sys.executable, HERE / "simplifying.py", peer("python")], check=True)
             else:
                 GROUPS[name](options.models, options.rounds)
     finally:

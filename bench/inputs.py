@@ -59,27 +59,35 @@ def small_network(seed: int) -> Any:
     return with_defect(model) if seed % 2 else model
 
 
-def save_giant(path: Path) -> None:
-    """5 GB of float16 matrices in external data, of which the first has 1 GB."""
+def save_giant(path: Path, unfolded: bool) -> None:
+    """5 GB of float16 matrices in external data, of which the first has 1 GB. If `unfolded`, the others are transposed."""
     width = 8192
     shapes = [(width, 8 * width), (8 * width, width // 8), (width // 8, width), *[(width, width)] * 28]
     block = np.random.default_rng(0).normal(0, width**-0.5, width * width // 8).astype(np.float16).tobytes()
     weights = []
     with open(path.with_suffix(".data"), "wb") as data:
         for index, (rows, columns) in enumerate(shapes):
-            weight = TensorProto(name=f"w{index}", data_type=TensorProto.FLOAT16, dims=[rows, columns], data_location=1)
+            dims = [columns, rows] if unfolded and index > 0 else [rows, columns]
+            weight = TensorProto(name=f"w{index}", data_type=TensorProto.FLOAT16, dims=dims, data_location=1)
             for key, value in {"location": Path(data.name).name, "offset": data.tell()}.items():
                 weight.external_data.add(key=key, value=str(value))
+            # Equal weights would be merged.
+            block = block[2:] + block[:2]
             data.writelines([block] * (2 * rows * columns // len(block)))
             weights.append(weight)
-    nodes = [helper.make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"]) for i in range(len(shapes))]
+    nodes = []
+    for i in range(len(shapes)):
+        is_transposed = unfolded and i > 0
+        if is_transposed:
+            nodes.append(helper.make_node("Transpose", [f"w{i}"], [f"t{i}"]))
+        nodes.append(helper.make_node("MatMul", [f"v{i}", f"t{i}" if is_transposed else f"w{i}"], [f"v{i + 1}"]))
     path.write_bytes(with_defect(model_of(nodes, weights, TensorProto.FLOAT16, [1, width])).SerializeToString())
 
 
 def main() -> None:
     name, target, models = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
-    if name == "giant":
-        save_giant(target)
+    if name.startswith("giant"):
+        save_giant(target, unfolded=name == "giant-unfolded")
     elif name == "zoo":
         target.mkdir()
         for seed in range(2000):

@@ -18,6 +18,7 @@ class Cost:
     seconds: float
     mebibytes: float
     printed: str
+    cpu_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.3f} s, {self.mebibytes:,.0f} MiB"
@@ -34,7 +35,7 @@ def measure(command: Command) -> Cost:
         printed = output.read()
     if process.returncode != 0:
         raise RuntimeError(f"{command} failed:\n{printed[-2000:]}")
-    return Cost(seconds, usage.ru_maxrss / 1024, printed)
+    return Cost(seconds, usage.ru_maxrss / 1024, printed, usage.ru_utime + usage.ru_stime)
 
 
 def side_by_side(commands: Sequence[Command], scratch: Path, rounds: int) -> list[Cost]:
@@ -51,6 +52,7 @@ def side_by_side(commands: Sequence[Command], scratch: Path, rounds: int) -> lis
             statistics.median(cost.seconds for cost in costs[1:]),
             statistics.median(cost.mebibytes for cost in costs[1:]),
             "".join(cost.printed for cost in costs[1:]),
+            statistics.median(cost.cpu_seconds for cost in costs[1:]),
         )
         for costs in samples
     ]
