@@ -1,8 +1,10 @@
 #include "reshape/patterns.h"
 
 #include <cmath>
+#include <ranges>
 
 #include "exec/layout.h"
+#include "ir/cast.h"
 
 namespace onnxfix {
 namespace {
@@ -50,25 +52,98 @@ std::optional<Builder> continue_counting(const Tensor& core, size_t axis, const 
   };
 }
 
-/// The diagonal goes with either side. A smaller matrix would be triangular by chance.
-std::optional<Builder> continue_triangle(const Tensor& core, size_t rows, size_t columns, const Sizes& shape) {
+/// What is added to a tensor from one position to the next, by axis.
+using Steps = std::map<size_t, Tensor>;
+
+Tensor first_along(Tensor tensor, const std::vector<size_t>& axes) {
+  for (const size_t axis : axes) tensor = first_along(tensor, axis);
+  return tensor;
+}
+
+/// Nothing unless the step is the same all along `axes`, of which `axis` is one.
+std::optional<Tensor> step_along(const Tensor& tensor, size_t axis, const std::vector<size_t>& axes) {
+  const int64_t length = tensor.shape()[axis];
+  const Tensor earlier = slice(tensor, static_cast<int64_t>(axis), 0, length - 1);
+  std::vector<double> differences = slice(tensor, static_cast<int64_t>(axis), 1, length).doubles();
+  std::ranges::transform(differences, earlier.doubles(), differences.begin(), std::minus{});
+  const Tensor steps = Tensor::of(earlier.shape(), differences);
+  const Tensor step = first_along(steps, axes);
+  return broadcast_to(step, steps.shape()) == steps ? std::optional(step) : std::nullopt;
+}
+
+Builder stepping_from(const Tensor& origin, const Steps& steps, const Sizes& shape) {
+  return [=](SizeEmitter& emitter) -> Value& {
+    Emitter& emit = emitter.emit();
+    Value* sum = &emit.constant(origin);
+    for (const auto& [axis, step] : steps) {
+      Value& positions = emit.cast(emit_positions(emitter, 0, shape[axis], axis, shape.size()), origin.type());
+      sum = &emit("Add", {sum, emit("Mul", {positions, emit.constant(cast(step, origin.type()))})});
+    }
+    return *sum;
+  };
+}
+
+/// A grid such as a detector adds to its boxes: each coordinate starts near 0, and counts along one of the axes.
+std::optional<Builder> continue_grid(const Tensor& core, const std::vector<size_t>& axes, const Sizes& shape) {
+  if (core.type() == DataType::boolean) return std::nullopt;
+  const Tensor origin = first_along(core, axes);
+  const auto is_near_zero = [](double number) { return std::abs(number) <= 1; };
+  if (!std::ranges::all_of(origin.doubles(), is_near_zero)) return std::nullopt;
+
+  Steps steps;
+  std::vector<double> total(static_cast<size_t>(origin.size()));
+  for (const size_t axis : axes) {
+    const std::optional<Tensor> step = step_along(core, axis, axes);
+    if (!step || !std::ranges::all_of(step->doubles(), [](double one) { return one == 0 || one == 1; }))
+      return std::nullopt;
+    std::ranges::transform(total, step->doubles(), total.begin(), std::plus{});
+    steps.emplace(axis, *step);
+  }
+  if (std::ranges::count(total, 1) != origin.size()) return std::nullopt;
+  return stepping_from(origin, steps, shape);
+}
+
+/// A square matrix in which an element depends only on how far it is from the diagonal, as in a causal mask, an
+/// identity matrix or relative positions. A smaller one than 3x3 would be so by chance.
+std::optional<Builder> continue_diagonals(const Tensor& core, size_t rows, size_t columns, const Sizes& shape) {
   const int64_t length = core.shape()[rows];
   if (length < 3 || core.shape()[columns] != length || core.size() != length * length) return std::nullopt;
   const std::vector<double> numbers = core.doubles();
-  const double above = numbers[1];
-  const double below = numbers[static_cast<size_t>(length)];
-  const bool diagonal_is_below = numbers[0] == below;
-  for (int64_t i = 0; i < length * length; ++i) {
-    const auto [row, column] = std::div(i, length);
-    const bool is_above = column > row || (column == row && !diagonal_is_below);
-    if (numbers[static_cast<size_t>(i)] != (is_above ? above : below)) return std::nullopt;
+  const auto is_given_by = [&](const std::function<double(int64_t distance)>& element) {
+    return std::ranges::all_of(std::views::iota(int64_t{0}, length * length), [&](int64_t i) {
+      return numbers[static_cast<size_t>(i)] == element(i % length - i / length);
+    });
+  };
+  const auto emit_row = [=](SizeEmitter& emitter) -> Value& {
+    return emit_positions(emitter, 0, shape[rows], rows, shape.size());
+  };
+  const auto emit_column = [=](SizeEmitter& emitter) -> Value& {
+    return emit_positions(emitter, 0, shape[columns], columns, shape.size());
+  };
+
+  for (const int64_t sign : {1, -1}) {
+    if (!is_given_by([&](int64_t distance) { return static_cast<double>(sign * distance); })) continue;
+    return [=, type = core.type()](SizeEmitter& emitter) -> Value& {
+      Value& row = emit_row(emitter);
+      Value& column = emit_column(emitter);
+      return emitter.emit().cast(emitter.emit()("Sub", sign == 1 ? Operands{column, row} : Operands{row, column}),
+                                 type);
+    };
   }
-  const Tensor sides = take(core.reshaped({core.size()}), 0, Tensor::list(Ints{length, 1}));
+
+  // Below the diagonal, on it, and above it.
+  const Tensor sides = take(core.reshaped({core.size()}), 0, Tensor::list(Ints{length, 0, 1}));
+  const std::vector<double> side = sides.doubles();
+  if (!is_given_by([&](int64_t distance) { return side[distance < 0 ? 0 : distance == 0 ? 1 : 2]; }))
+    return std::nullopt;
+  if (std::ranges::any_of(side, [&](double number) { return may_follow_from_length(number, length); }))
+    return std::nullopt;
   return [=](SizeEmitter& emitter) -> Value& {
     Emitter& emit = emitter.emit();
-    Value& row = emit_positions(emitter, 0, shape[rows], rows, shape.size());
-    Value& column = emit_positions(emitter, diagonal_is_below ? 0 : 1, shape[columns], columns, shape.size());
-    return emit("Gather", {emit.constant(sides), emit.cast(emit("Greater", {column, row}), DataType::int64)});
+    Value& row = emit_row(emitter);
+    Value& column = emit_column(emitter);
+    Value& sign = emit("Sign", {emit("Sub", {column, row})});
+    return emit("Gather", {emit.constant(sides), emit("Add", {sign, emit.like(sign, 1)})});
   };
 }
 
@@ -101,11 +176,31 @@ std::optional<Builder> continue_pattern(const Tensor& tensor, const std::vector<
   if (uneven.empty()) make_core = [core](SizeEmitter& emitter) -> Value& { return emitter.emit().constant(core); };
   if (uneven.size() == 1 && opset >= first_opset_with_range) make_core = continue_counting(core, uneven[0], shape);
   if (uneven.size() == 2 && opset >= first_opset_with_range)
-    make_core = continue_triangle(core, uneven[0], uneven[1], shape);
+    make_core = continue_diagonals(core, uneven[0], uneven[1], shape);
+  if (!make_core && opset >= first_opset_with_range) make_core = continue_grid(core, uneven, shape);
   if (!make_core || (core.shape() == tensor.shape() && uneven == axes)) return make_core;
   return [make_core, shape](SizeEmitter& emitter) -> Value& {
     return emitter.emit()("Expand", {(*make_core)(emitter), emitter.list(shape)});
   };
+}
+
+std::optional<Builder> continue_indices(const Tensor& indices, const std::vector<size_t>& axes, const Sizes& shape) {
+  const Tensor origin = first_along(indices, axes);
+  const auto coordinates = static_cast<size_t>(indices.shape().back());
+  Steps steps;
+  for (const size_t axis : axes) {
+    std::vector<double> own(coordinates);
+    own.at(axis) = 1;
+    const Tensor step = Tensor::of({indices.shape().back()}, own);
+    const bool starts_at_zero =
+        std::ranges::all_of(origin.ints() | std::views::drop(axis) | std::views::stride(coordinates),
+                            [](int64_t index) { return index == 0; });
+    const bool counts =
+        indices.shape()[axis] == 1 || step_along(indices, axis, axes) == broadcast_to(step, origin.shape());
+    if (!starts_at_zero || !counts) return std::nullopt;
+    steps.emplace(axis, step);
+  }
+  return stepping_from(origin, steps, shape);
 }
 
 }  // namespace onnxfix

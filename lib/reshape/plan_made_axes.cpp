@@ -41,6 +41,16 @@ void remake(const Value& value, const Sizes& shape, Node& place, SizePlanner& pl
   planner.mark_resized(value);
 }
 
+const Node& maker_of(const Value& output) { return output.producer() ? *output.producer() : output.graph().sink(); }
+
+/// An output that is a constant list of sizes may have been the shape of a tensor.
+void question_constant_output(const Value& output, SizePlanner& planner) {
+  const Ints numbers = planner.sizes.baked_list(&output).value_or(Ints{});
+  const auto is_old_size = [&](int64_t number) { return number > 1 && !planner.sources_with_old_size(number).empty(); };
+  if (std::ranges::none_of(numbers, is_old_size)) return;
+  planner.suspect(maker_of(output), fmt::format("the output '{}' is always {}", output.name, to_string(numbers)));
+}
+
 /// The nodes whose results are still needed once the edits are made.
 std::unordered_set<const Node*> nodes_still_read(const Graph& graph, const SizePlanner& planner) {
   std::unordered_set<const Node*> read;
@@ -81,17 +91,21 @@ void plan_made_axes(Node& node, SizePlanner& planner) {
 void plan_outputs(Graph& graph, SizePlanner& planner) {
   for (size_t i = 0; i < graph.outputs().size(); ++i) {
     const Value& output = *graph.outputs()[i];
-    if (!planner.sizes.shape(&output) || !output.producer()) continue;
+    const std::optional<Sizes> old = planner.sizes.shape(&output);
+    if (!old) continue;
     const Sizes shape = shape_that_follows(output, [](size_t) { return true; }, planner);
-    if (shape == planner.sizes.shape(&output)) continue;
+    if (shape == old) {
+      question_constant_output(output, planner);
+      continue;
+    }
 
     const std::string observation =
         fmt::format("the output '{}' is made as {}", output.name, planner.sizes.at_old.type(output));
     // Whichever the answer, there is no need to ask again at the node that made the axis.
     planner.replaced_operands.emplace(&graph.sink(), i);
     if (output.uses().size() > 1) {
-      planner.suspect(*output.producer(), observation);
-    } else if (planner.ask(*output.producer(), observation, {{"follow the input"}, {"do so at any size"}}) == 0) {
+      planner.suspect(maker_of(output), observation);
+    } else if (planner.ask(maker_of(output), observation, {{"follow the input"}, {"do so at any size"}}) == 0) {
       remake(output, shape, graph.sink(), planner);
     }
   }

@@ -10,12 +10,34 @@ namespace {
 /// The constant sizes and bounds among a node's operands and attributes.
 Ints baked_sizes_of(const Node& node, TrackedSizes& sizes) {
   Ints numbers;
-  for (size_t i = 1; i < node.inputs().size(); ++i) {
+  for (size_t i = 0; i < node.inputs().size(); ++i) {
     if (!traits_of(node).decides_shape(i) || traits_of(node).role(i) == Role::axes) continue;
     for (const std::optional<int64_t>& entry : sizes.baked_entries(node.input(i))) numbers.push_back(entry.value_or(0));
   }
-  for (const char* name : {"output_shape", "ends"}) numbers.append_range(node.attributes().get<Ints>(name, {}));
+  for (const char* name : {"output_shape", "ends", "shape"})
+    numbers.append_range(node.attributes().get<Ints>(name, {}));
   return numbers;
+}
+
+Ints old_extents_of_operands(const Node& node, TrackedSizes& sizes) {
+  Ints old_sizes;
+  for (const Value* input : node.inputs()) {
+    for (const Size& size : sizes.shape(input).value_or(Sizes{})) {
+      if (sizes.follows_extent(size)) old_sizes.push_back(sizes.old_size(size));
+    }
+  }
+  return old_sizes;
+}
+
+/// Whether its second operand holds positions that are constant, or a grid that stays as large as the data was.
+bool has_fixed_positions(const Node& node, const Ints& old_sizes, SizePlanner& planner) {
+  const std::optional<Sizes> shape = planner.sizes.shape(node.input(1));
+  if (!shape || (traits_of(node).role(1) != Role::indices && !node.is("GridSample"))) return false;
+  if (node.is("GridSample") && shape->size() > 2 && std::ranges::contains(old_sizes, (*shape)[1].number())) return true;
+  if (!planner.is_constant(*node.input(1))) return false;
+  // A single position is taken at its word, if it is one of the first or counts from the end.
+  const std::optional<Tensor> single = product_of_sizes(*shape) == 1 ? planner.content(*node.input(1)) : std::nullopt;
+  return !single || single->only_double() > 1 || node.is("ReverseSequence");
 }
 
 }  // namespace
@@ -68,28 +90,19 @@ bool plan_unknown_op(Node& node, SizePlanner& planner) {
 }
 
 void look_for_old_sizes(const Node& node, SizePlanner& planner) {
-  TrackedSizes& sizes = planner.sizes;
-  Ints old_sizes;
-  for (const Size& size : sizes.shape(node.input(0)).value_or(Sizes{})) {
-    if (sizes.follows_extent(size)) old_sizes.push_back(sizes.old_size(size));
+  // The axes that these make have been asked about already.
+  if (node.is_any_of({"ConstantOfShape", "Range"})) return;
+  const Ints old_sizes = old_extents_of_operands(node, planner.sizes);
+  for (const int64_t number : baked_sizes_of(node, planner.sizes)) {
+    // An unpooling or a grid gives the size of an earlier tensor.
+    const bool is_earlier = !planner.sources_with_old_size(number).empty();
+    const bool is_half = std::ranges::contains(old_sizes, 2 * number);
+    if (number > 1 && (std::ranges::contains(old_sizes, number) || (!node.is("Tile") && (is_earlier || is_half)))) {
+      planner.suspect(node, fmt::format("{} has {} as a constant", node.op(), number));
+    }
   }
-  if (old_sizes.empty()) return;
-
-  for (const int64_t number : baked_sizes_of(node, sizes)) {
-    // A transposed convolution or an unpooling gives the size of an earlier tensor.
-    const bool is_old = std::ranges::contains(old_sizes, number) ||
-                        (!node.is("Tile") && !planner.sources_with_old_size(number).empty());
-    if (number > 1 && is_old)
-      planner.suspect(node, fmt::format("{} has the old size {} as a constant", node.op(), number));
-  }
-  const Value* positions = node.input(1);
-  const bool takes_positions = positions && (traits_of(node).role(1) == Role::indices || node.is("GridSample"));
-  if (!takes_positions || !planner.is_constant(*positions) || !sizes.shape(positions)) return;
-  // A single position is taken at its word, if it is one of the first or counts from the end.
-  const bool is_single = product_of_sizes(*sizes.shape(positions)) == 1;
-  const std::optional<Tensor> single = is_single ? planner.content(*positions) : std::nullopt;
-  if (!single || single->only_double() > 1 || node.is("ReverseSequence")) {
-    planner.suspect(node, fmt::format("{} has fixed positions, '{}'", node.op(), positions->name));
+  if (!old_sizes.empty() && has_fixed_positions(node, old_sizes, planner)) {
+    planner.suspect(node, fmt::format("{} has fixed positions, '{}'", node.op(), node.input(1)->name));
   }
 }
 

@@ -5,7 +5,6 @@
 #include <ranges>
 
 #include "exec/layout.h"
-#include "ir/cast.h"
 #include "reshape/size_planner.h"
 
 namespace onnxfix {
@@ -14,11 +13,11 @@ namespace {
 constexpr int64_t to_the_end = std::numeric_limits<int32_t>::max();
 
 /// The ways to read a position, in the order in which they are offered.
-enum class Anchor : uint8_t { as_written, end, other_size, proportion };
+enum class Anchor : uint8_t { as_written, end, other_size, proportion, middle };
 
 std::string_view describe(Anchor anchor) {
   constexpr std::array texts{"do so at any size", "follow the length of the axis", "follow the size of another tensor",
-                             "lie at a fixed share of the axis"};
+                             "lie at a fixed share of the axis", "keep to the middle"};
   return texts.at(static_cast<size_t>(anchor));
 }
 
@@ -32,6 +31,17 @@ struct Bound {
   /// What it is under each reading that makes sense for it, other than the number that it is now.
   std::map<Anchor, Size> readings;
 };
+
+/// A number of halves, thirds or quarters of the length that comes to this distance, or else one that is rounded to it.
+std::optional<Size> share_of(const Size& length, int64_t old_length, int64_t distance) {
+  for (const int64_t parts : {2, 3, 4}) {
+    if (distance * parts % old_length == 0) return floor_div(length * (distance * parts / old_length), parts);
+  }
+  for (const int64_t parts : {2, 3, 4}) {
+    if (distance == old_length / parts) return floor_div(length, parts);
+  }
+  return std::nullopt;
+}
 
 std::map<Anchor, Size> readings_of_position(int64_t position, const Size& length, SizePlanner& planner) {
   TrackedSizes& sizes = planner.sizes;
@@ -52,13 +62,7 @@ std::map<Anchor, Size> readings_of_position(int64_t position, const Size& length
       readings.try_emplace(Anchor::other_size, source.size * sign);
     }
   }
-  for (const int64_t parts : {2, 3, 4}) {
-    const int64_t taken = distance * parts / old_length;
-    const bool is_share = (distance * parts) % old_length == 0 || (parts == 2 && distance == old_length / 2);
-    if (is_share && (parts == 2 || distance > 2)) {
-      readings.try_emplace(Anchor::proportion, floor_div(length * std::max<int64_t>(taken, 1), parts) * sign);
-    }
-  }
+  if (const auto share = share_of(length, old_length, distance)) readings[Anchor::proportion] = *share * sign;
   return readings;
 }
 
@@ -80,6 +84,7 @@ class SlicePlan {
       if (!sizes_.varies(length)) continue;
       add_bound(1, i, starts[i], length);
       add_bound(2, i, ends[i], length);
+      if (starts[i] > 1 && ends[i] == sizes_.old_size(length) - *starts[i]) offer_center_crop(i, length);
     }
     choose_reading();
     planner_.edit_list(node_, 1, changes_[1], "starts");
@@ -101,11 +106,18 @@ class SlicePlan {
   void add_bound(size_t operand, size_t index, std::optional<int64_t> number, const Size& length) {
     if (!number || *number <= -to_the_end || *number >= to_the_end) return;
     Bound bound{operand, index, *number, length, readings_of_position(*number, length, planner_)};
-    if (!sizes_.follows_extent(length)) {
-      // No sample may be left out, so there is one reading.
-      if (bound.readings.contains(Anchor::end)) changes_[operand][index] = bound.readings.at(Anchor::end);
-    } else if (!bound.readings.empty()) {
+    if (sizes_.follows_extent(length)) {
       bounds_.push_back(std::move(bound));
+    } else if (bound.readings.contains(Anchor::end)) {
+      // No sample may be left out, so there is one reading.
+      changes_[operand][index] = bound.readings.at(Anchor::end);
+    }
+  }
+
+  void offer_center_crop(size_t index, const Size& length) {
+    for (Bound& bound : bounds_) {
+      if (bound.index != index) continue;
+      bound.readings[Anchor::middle] = floor_div(length + (2 * bound.number - sizes_.old_size(length)), 2);
     }
   }
 
@@ -125,13 +137,13 @@ class SlicePlan {
   void choose_reading() {
     bool reaches_end = false;
     for (Bound& bound : bounds_) {
-      if (std::abs(bound.number) < sizes_.old_size(bound.length)) continue;
+      if (std::abs(bound.number) < sizes_.old_size(bound.length) || bound.readings.empty()) continue;
       reaches_end = true;
-      for (const Anchor anchor : {Anchor::other_size, Anchor::proportion})
+      for (const Anchor anchor : {Anchor::other_size, Anchor::proportion, Anchor::middle})
         bound.readings[anchor] = bound.readings[Anchor::end];
     }
     std::vector<Anchor> anchors{Anchor::as_written};
-    for (const Anchor anchor : {Anchor::end, Anchor::other_size, Anchor::proportion}) {
+    for (const Anchor anchor : {Anchor::end, Anchor::other_size, Anchor::proportion, Anchor::middle}) {
       const auto is_same = [&](Anchor earlier) { return positions(earlier) == positions(anchor); };
       if (std::ranges::none_of(anchors, is_same)) anchors.push_back(anchor);
     }
@@ -141,7 +153,8 @@ class SlicePlan {
     std::vector<Reading> readings;
     for (const Anchor anchor : anchors)
       readings.emplace_back(std::string(describe(anchor)), reaches_end && anchor == Anchor::as_written);
-    const Bound& last = bounds_.back();
+    const auto is_open = [](const Bound& bound) { return !bound.readings.empty(); };
+    const Bound& last = *std::ranges::find_if(bounds_.rbegin(), bounds_.rend(), is_open);
     const std::string observation =
         fmt::format("Slice {} at {} on an axis of {}", last.operand == 1 ? "starts" : "ends", last.number,
                     sizes_.old_size(last.length));
@@ -316,12 +329,16 @@ bool plan_gather(Node& node, SizePlanner& planner) {
   const int64_t length = sizes.old_size(data[axis]);
   const auto [lowest, highest] = std::ranges::minmax(indices->ints());
   const int64_t farthest = std::max(highest, -(lowest + 1));
-  if (indices->size() == 1 && highest == length - 1 && highest > 0) {
+  const bool is_last = highest == length - 1;
+  if (indices->size() == 1 && (is_last ? highest > 0 : highest > 1 && highest == length / 2)) {
     const std::string observation = fmt::format("Gather takes position {} of {}", highest, length);
-    if (planner.ask(node, observation, {{"mean the last"}, {"count from the start"}}) == 0) {
-      planner.edit(node, [&node, last = cast(Tensor::of(indices->shape(), Ints{-1}), indices->type())](
-                             SizeEmitter& emitter) { node.set_input(1, &emitter.emit().constant(last)); });
-    }
+    if (planner.ask(node, observation,
+                    {{is_last ? "mean the last" : "mean the middle"}, {"do so at any size", true}}) != 0)
+      return false;
+    const Size position = is_last ? Size(-1) : floor_div(data[axis], 2);
+    planner.edit(node, [&node, position, old = *indices](SizeEmitter& emitter) {
+      node.set_input(1, &emitter.like(position, old));
+    });
   } else if ((farthest > 1 && 2 * farthest >= length - 1) || (length > 1 && indices->size() >= length)) {
     planner.suspect(node, fmt::format("Gather takes fixed positions on an axis of {}", length));
   }
@@ -332,17 +349,18 @@ bool plan_gather(Node& node, SizePlanner& planner) {
 bool plan_top_k(Node& node, SizePlanner& planner) {
   TrackedSizes& sizes = planner.sizes;
   if (!sizes.varies(node.input(0))) return false;
-  const Sizes shape = *sizes.shape(node.input(0));
-  const Size& length = shape[normalize_axes({node.attributes().get<int64_t>("axis", -1)}, std::ssize(shape)).front()];
+  Sizes shape = *sizes.shape(node.input(0));
+  Size& length = shape[normalize_axes({node.attributes().get<int64_t>("axis", -1)}, std::ssize(shape)).front()];
   const int64_t old = sizes.old_size(length);
-  const bool takes_all =
-      node.input(1) ? sizes.baked_list(node.input(1)) == Ints{old} : node.attributes().get<int64_t>("k", 0) == old;
-  if (!sizes.follows_extent(length) || old == 1 || !takes_all) return false;
+  const Ints k =
+      node.input(1) ? sizes.baked_list(node.input(1)).value_or(Ints{}) : Ints{node.attributes().get<int64_t>("k", 0)};
+  const bool takes_all = k == Ints{old};
+  if (!sizes.follows_extent(length) || (!takes_all && k != Ints{old / 2}) || k[0] < 2) return false;
 
-  const std::string observation = fmt::format("TopK takes {} of {}", old, old);
-  if (planner.ask(node, observation, {{"sort the whole axis"}, {"take that many at any size", true}}) != 0)
-    return false;
+  const std::vector<Reading> readings{{takes_all ? "sort the whole axis" : "take half"}, {"do so at any size", true}};
+  if (planner.ask(node, fmt::format("TopK takes {} of {}", k[0], old), readings) != 0) return false;
   if (!node.input(1)) return planner.give_up(node, "'k' can't be computed before opset 10");
+  if (!takes_all) length = floor_div(length, 2);
   planner.edit_list(node, 1, {{0, length}});
   for (const Value* output : node.outputs()) {
     if (output) sizes.assume(*output, shape);

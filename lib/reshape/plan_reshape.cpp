@@ -127,19 +127,49 @@ class ReshapePlan {
       if (fits(axis, span.offset, span.offset)) axes.push_back(axis);
     }
     if (axes.empty()) return {};
-    return {*std::ranges::max_element(axes, {}, [&](size_t axis) { return evidence_for(span, axis); })};
+    const size_t best = *std::ranges::max_element(axes, {}, [&](size_t axis) { return evidence_for(span, axis); });
+    if (sizes_.follows_extent(span.size) && may_lie_elsewhere(span, best)) {
+      planner_.suspect(node_, fmt::format("Reshape makes {} of an axis that was 1", to_string(old_result_)));
+    }
+    return {best};
   }
 
-  /// The signs that a span of length 1 lies in this axis, from the strongest to the weakest.
-  std::array<bool, 6> evidence_for(const Span& span, size_t axis) {
-    const bool is_alone = old_result_[axis] == 1 && factors_[axis].empty();
+  /// The signs that a span of length 1 lies in an axis, from the strongest to the weakest.
+  struct Evidence {
+    bool is_computed_from_it;
+    bool is_alone;
+    /// These two count only if it is alone there.
+    bool stood_there_earlier;
+    bool keeps_its_axis;
+    bool is_minus_one;
+    bool leads;
+
+    auto operator<=>(const Evidence&) const = default;
+  };
+
+  bool is_vacant(size_t axis) const { return old_result_[axis] == 1 && factors_[axis].empty(); }
+
+  Evidence evidence_for(const Span& span, size_t axis) {
     const bool stood_there = std::ranges::any_of(sizes_.sources(), [&](const SizeSource& source) {
       return source.size == span.size && source.rank == old_result_.size() && source.axis == axis;
     });
     // A batch is the outer part of batch*heads, but is no part of the features.
     const bool leads = span.offset == offsets_[axis] && (axis + 1 < old_result_.size() || axis == 0);
-    return {is_computed_from(axis, span), is_alone, is_alone && axis == span.input_axis, is_alone && stood_there,
-            old_target_[axis] == -1,      leads};
+    return {.is_computed_from_it = is_computed_from(axis, span),
+            .is_alone = is_vacant(axis),
+            .stood_there_earlier = is_vacant(axis) && stood_there,
+            .keeps_its_axis = is_vacant(axis) && axis == span.input_axis,
+            .is_minus_one = old_target_[axis] == -1,
+            .leads = leads};
+  }
+
+  /// An optimizer turns a Transpose that only moves an axis of 1 into a Reshape: [1, seq=1, 8] -> [1, 2, seq=1, 4].
+  /// A batch needs no such care, since it is verified against its samples.
+  bool may_lie_elsewhere(const Span& span, size_t axis) {
+    const Evidence evidence = evidence_for(span, axis);
+    if (evidence.is_computed_from_it || evidence.stood_there_earlier || evidence.keeps_its_axis) return false;
+    const auto is_other = [&](size_t other) { return other != axis && is_vacant(other); };
+    return std::ranges::any_of(std::views::iota(size_t{0}, old_result_.size()), is_other);
   }
 
   bool is_computed_from(size_t axis, const Span& span) {

@@ -38,9 +38,9 @@ std::optional<ResizedAxis> resized_axis(size_t entry, int64_t target, const Size
   if (sources.empty() && !sizes.varies(own)) return std::nullopt;
 
   const int64_t from = sizes.old_size(own);
-  const Size follows = sources.empty()                       ? floor_div(own * target, from)
-                       : from == target && sizes.varies(own) ? own
-                                                             : sources.front().size;
+  const bool is_one_off = from > 2 && std::abs(target - from) == 1;
+  const Size computed = is_one_off ? own + (target - from) : floor_div(own * target, from);
+  const Size follows = sources.empty() ? computed : from == target && sizes.varies(own) ? own : sources.front().size;
   const auto agrees = [&](const SizeSource& source) { return sizes.new_size(source.size) == sizes.new_size(follows); };
   const bool is_seen = !sources.empty() && (sizes.is_freed_dim(follows) || std::ranges::all_of(sources, agrees));
   return ResizedAxis{entry, from, target, follows, is_seen, sizes.is_freed_dim(own)};
@@ -48,15 +48,20 @@ std::optional<ResizedAxis> resized_axis(size_t entry, int64_t target, const Size
 
 bool has_whole_ratio(const ResizedAxis& axis) { return axis.to % axis.from == 0 || axis.from % axis.to == 0; }
 
+/// As 1.5 times the size is, or one more than it.
+bool may_be_computed(const ResizedAxis& axis) {
+  return has_whole_ratio(axis) || 2 * axis.to % axis.from == 0 || std::abs(axis.to - axis.from) == 1;
+}
+
 bool is_meant_to_follow(const Node& node, const std::vector<ResizedAxis>& axes, SizePlanner& planner) {
   const auto all = [&](auto is_so) { return std::ranges::all_of(axes, is_so); };
   const bool enlarges = std::ranges::any_of(axes, [](const ResizedAxis& axis) { return axis.to > axis.from; });
   if (enlarges && all([&](const ResizedAxis& axis) { return planner.sizes.is_freed_dim(axis.follows); })) return true;
   const bool resizes_input = all(&ResizedAxis::data_is_input);
-  if (resizes_input && std::ranges::none_of(axes, has_whole_ratio)) return false;
+  if (resizes_input && std::ranges::none_of(axes, may_be_computed)) return false;
 
   const bool is_seen = all(&ResizedAxis::is_seen);
-  std::vector<Reading> readings{{.text = is_seen ? "follow the size of another tensor" : "scale by a fixed factor",
+  std::vector<Reading> readings{{.text = is_seen ? "follow the size of another tensor" : "follow the size of its data",
                                  .is_guess = !is_seen && !all(has_whole_ratio)},
                                 {.text = "resize any input to that size", .is_guess = !resizes_input}};
   if (resizes_input) std::ranges::reverse(readings);

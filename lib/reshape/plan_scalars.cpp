@@ -16,15 +16,18 @@
 namespace onnxfix {
 namespace {
 
-/// A number that may be computed from sizes: `over / under`, or the square root of that.
+/// A number that may be computed from sizes: `over / under`, or a function of that.
 struct ScalarFormula {
+  enum class Function : uint8_t { none, root, logarithm };
+
   Size over;
   Size under = 1;
-  bool is_root = false;
+  Function function = Function::none;
 
   double value(const std::function<int64_t(const Size&)>& number) const {
     const double quotient = static_cast<double>(number(over)) / static_cast<double>(number(under));
-    return is_root ? std::sqrt(quotient) : quotient;
+    if (function == Function::root) return std::sqrt(quotient);
+    return function == Function::logarithm ? std::log(quotient) : quotient;
   }
 };
 
@@ -94,18 +97,6 @@ void pass_counts_on(const Node& node, const Sizes& own, SizePlanner& planner) {
   }
 }
 
-/// Attention is scaled by the root of a head's size, which is the last axis of the data or of what that was made from.
-bool is_root_of_head_size(int64_t number, const Value& data, TrackedSizes& sizes) {
-  constexpr int most_steps = 3;
-  const Value* value = &data;
-  for (int step = 0; value && step < most_steps; ++step) {
-    const Sizes shape = sizes.shape(value).value_or(Sizes{});
-    if (!shape.empty() && shape.back() == Size(number) * number) return true;
-    value = value->producer() ? value->producer()->input(0) : nullptr;
-  }
-  return false;
-}
-
 /// What a constant that a node applies to `data` may have been computed as.
 class Candidates {
  public:
@@ -124,28 +115,55 @@ class Candidates {
 
   void add(const ScalarFormula& formula) {
     formulas.push_back(formula);
-    if (scales()) formulas.push_back({formula.under, formula.over, formula.is_root});
+    if (scales()) formulas.push_back({formula.under, formula.over, formula.function});
   }
 
   /// Those of the sums and indices that the data comes from, or goes into next.
   void add_counts() {
-    if (!scales() && is_float(type_)) return;
     Sizes counts = planner_.counts.contains(&data_) ? planner_.counts.at(&data_) : Sizes{};
     const bool keeps_rank = sizes_.at_old.type(data_).rank() == sizes_.at_old.type(*node_.output()).rank();
     for (const Use& use : node_.output()->uses()) {
       if (use.index != 0 || use.is_graph_output() || !keeps_rank) continue;
       counts.append_range(counts_in(*use.node, data_, sizes_));
     }
-    const bool is_mean = scales() && data_.producer() && is_sum(*data_.producer());
     for (const Size& count : counts) {
-      const int64_t old = sizes_.old_size(count);
-      // Activations are full of small numbers, such as the 0.5 of Gelu.
-      if ((old <= 2 && !is_mean) || !sizes_.follows_extent(count)) continue;
-      add({count});
-      if (old > 3) add({count - 1});
-      if (scales() && old > 2) add({count, count - 1});
-      if (scales() && old > 4) add({count, 1, true});
+      if (sizes_.follows_extent(count)) add_count(count);
     }
+  }
+
+  /// Activations are full of small numbers, such as the 0.5 of Gelu. Those count only right after a sum.
+  void add_count(const Size& count) {
+    const int64_t old = sizes_.old_size(count);
+    const bool follows_sum = data_.producer() && is_sum(*data_.producer());
+    if (!scales() && is_float(type_)) {
+      if (follows_sum && old > 2) add({count});
+      if (old > 2) add({count, 1, ScalarFormula::Function::logarithm});
+      return;
+    }
+    if (old <= 2 && !(follows_sum && scales())) return;
+    add({count});
+    if (old > 3) add({count - 1});
+    if (!scales()) return;
+    if (old > 2) add({count, count - 1});
+    if (old > 4) add({count, 1, ScalarFormula::Function::root});
+    if (!follows_sum || old <= 2) return;
+    for (const Size& other : {count + 1, count * 2, count * count}) add({other});
+    if (old > 4) add({count, 2});
+  }
+
+  /// Attention is scaled by the root of a head's size, which is the last axis of an operand of a product nearby.
+  bool has_head_size(const Size& size) {
+    constexpr int most_steps = 3;
+    const auto is_product = [](const Node* node) { return node && node->is_any_of({"MatMul", "Einsum"}); };
+    bool is_near_product = std::ranges::any_of(node_.output()->uses(), is_product, &Use::node);
+    const Value* value = &data_;
+    for (int step = 0; value && step < most_steps; ++step) {
+      const Sizes shape = sizes_.shape(value).value_or(Sizes{});
+      if (is_near_product && !shape.empty() && shape.back() == size) return true;
+      is_near_product = is_near_product || is_product(value->producer());
+      value = value->producer() ? value->producer()->input(0) : nullptr;
+    }
+    return false;
   }
 
   /// Its area and its axes, and the counts of sums that have gone through other layers since.
@@ -160,7 +178,11 @@ class Candidates {
     if (planner_.is_resized(data_)) found.append_range(planner_.summed);
     for (const Size& size : found) {
       const int64_t old = sizes_.old_size(size);
-      if (old > 4 && !is_root_of_head_size(old, data_, sizes_)) add({size});
+      if (old <= 4) continue;
+      if (!has_head_size(Size(old) * old)) add({size});
+      // A whole root, such as 4, could be anything.
+      const auto root = std::llround(std::sqrt(old));
+      if (root * root != old && !has_head_size(old)) add({size, 1, ScalarFormula::Function::root});
     }
   }
 
@@ -195,14 +217,24 @@ class Candidates {
 /// Those that give the number at the old sizes, and differ at the new ones.
 std::vector<ScalarFormula> matching_formulas(double number, std::vector<ScalarFormula> formulas, DataType type,
                                              TrackedSizes& sizes) {
-  const double tolerance = bit_width(type) == 16 && is_float(type) ? 1e-3 : 1e-6;
+  const auto error = [&](const ScalarFormula& formula) {
+    return std::abs(number / formula.value([&](const Size& size) { return sizes.old_size(size); }) - 1);
+  };
+  const double rounding = !is_float(type) ? 0 : bit_width(type) == 16 ? 1e-3 : 1e-6;
+  std::erase_if(formulas, [&](const ScalarFormula& formula) {
+    const bool is_plain =
+        formula.function == ScalarFormula::Function::none && (formula.over == 1 || formula.under == 1);
+    const bool may_have_epsilon = is_float(type) && is_plain;
+    return !(error(formula) <= (may_have_epsilon ? 1e-3 : rounding));
+  });
+  std::ranges::stable_partition(formulas, [&](const ScalarFormula& formula) { return error(formula) <= rounding; });
+
   std::vector<ScalarFormula> matches;
-  std::set<double> new_values{number};
+  std::set<double> new_values;
   for (const ScalarFormula& formula : formulas) {
     const double old = formula.value([&](const Size& size) { return sizes.old_size(size); });
     const double now = formula.value([&](const Size& size) { return sizes.new_size(size); });
-    if (std::abs(number - old) > tolerance * old || !std::isfinite(now)) continue;
-    if (new_values.insert(now).second) matches.push_back(formula);
+    if (now != old && std::isfinite(now) && new_values.insert(now).second) matches.push_back(formula);
   }
   return matches;
 }
@@ -212,7 +244,10 @@ Value& emit_formula(const ScalarFormula& formula, const Tensor& like, SizeEmitte
   const auto real = [&](const Size& size) -> Value& { return emit.cast(emitter.scalar(size), DataType::float32); };
   Value* value = &emitter.scalar(formula.over);
   if (formula.under != 1) value = &emit("Div", {real(formula.over), real(formula.under)});
-  if (formula.is_root) value = &emit("Sqrt", {emit.cast(*value, DataType::float32)});
+  if (formula.function != ScalarFormula::Function::none) {
+    value = &emit(formula.function == ScalarFormula::Function::root ? "Sqrt" : "Log",
+                  {emit.cast(*value, DataType::float32)});
+  }
   if (like.rank() > 0) value = &emit("Reshape", {value, emit.ints(like.shape())});
   return emit.cast(*value, like.type());
 }

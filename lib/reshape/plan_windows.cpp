@@ -22,9 +22,10 @@ struct AxisWindow {
   int64_t before;
   int64_t after;
 
+  int64_t extent() const { return (kernel - 1) * dilation + 1; }
   /// What "SAME" adds in all.
   int64_t same_padding(int64_t size) const {
-    return std::max<int64_t>((size - 1) / stride * stride + (kernel - 1) * dilation + 1 - size, 0);
+    return std::max<int64_t>((size - 1) / stride * stride + extent() - size, 0);
   }
   bool is_same_padded_at(int64_t size) const {
     return before == same_padding(size) / 2 && before + after == same_padding(size);
@@ -48,20 +49,13 @@ std::vector<AxisWindow> windows_of(const Node& node, TrackedSizes& sizes) {
   const bool fits = kernel.size() == spatial.size() && dilations.size() == spatial.size() &&
                     strides.size() == spatial.size() && pads.size() == 2 * spatial.size();
   if (!fits || std::ranges::min(strides) < 1 || std::ranges::min(kernel) < 1) return {};
-  if (attributes.get<std::string>("auto_pad", "").starts_with("SAME")) return {};
+  if (attributes.get<std::string>("auto_pad", "").starts_with("SAME") && !attributes.has("output_shape")) return {};
 
   std::vector<AxisWindow> windows;
   for (size_t i = 0; i < spatial.size(); ++i) {
     windows.push_back({spatial[i], kernel[i], dilations[i], strides[i], pads[i], pads[i + spatial.size()]});
   }
   return windows;
-}
-
-/// The pads of a Pad for all axes, if they are constant.
-std::optional<Ints> baked_pads(const Node& node, TrackedSizes& sizes) {
-  if (!node.is("Pad") || node.input(3) || !sizes.shape(node.input(0))) return std::nullopt;
-  const auto pads = node.input(1) ? sizes.baked_list(node.input(1)) : node.attributes().optional<Ints>("pads");
-  return pads && pads->size() == 2 * sizes.shape(node.input(0))->size() ? pads : std::nullopt;
 }
 
 /// Takes the pads of a Pad right before the node for its own, and says whether there is one.
@@ -184,7 +178,10 @@ bool plan_adaptive_pool(Node& node, const std::vector<AxisWindow>& windows, Size
     reduced_axes.push_back(std::ssize(split) - 1);
     size = count;
   }
-  if (!is_whole && !is_suspect) return false;
+  // A 2x2 pool on a map that is 2 high and much wider still just halves.
+  const bool halves = std::ranges::all_of(windows, [](const AxisWindow& window) { return window.kernel == 2; });
+  const bool is_global = std::ranges::count(*cells, 1) == std::ssize(*cells);
+  if ((!is_whole && !is_suspect) || (halves && !is_global)) return false;
 
   std::vector<Reading> readings{{is_whole ? "pool the whole axis" : "pool into a fixed number of cells"},
                                 {.text = "have windows of that size", .is_guess = is_whole || does_nothing}};
@@ -198,7 +195,6 @@ bool plan_adaptive_pool(Node& node, const std::vector<AxisWindow>& windows, Size
                                       fmt::format("{} would have {} cells of unequal size", node.op(), *indivisible));
   }
 
-  const bool is_global = std::ranges::count(*cells, 1) == std::ssize(*cells);
   if (node.is("LpPool") && !is_global) return planner.give_up(node, "it would need windows of any size");
   planner.edit(node,
                [=, &node](SizeEmitter& emitter) { pool_into_cells(node, split, reduced_axes, is_global, emitter); });
@@ -210,7 +206,7 @@ bool plan_adaptive_pool(Node& node, const std::vector<AxisWindow>& windows, Size
 bool check_windows_fit(const Node& node, const std::vector<AxisWindow>& windows, SizePlanner& planner) {
   for (const AxisWindow& window : windows) {
     const int64_t length = planner.sizes.new_size(window.length);
-    const int64_t extent = (window.kernel - 1) * window.dilation + 1;
+    const int64_t extent = window.extent();
     if (length + window.before + window.after >= extent || length >= planner.sizes.old_size(window.length)) continue;
     if (node.attributes().flag("ceil_mode")) continue;
     return planner.block(node, "{} has a window of {}, and the axis would have only {}", node.op(), extent, length);
@@ -237,26 +233,37 @@ bool plan_convolution(Node& node, SizePlanner& planner) {
   return !windows.empty() && (plan_same_padding(node, windows, planner) || check_windows_fit(node, windows, planner));
 }
 
-/// Padding at the end that makes a round number, as from 200 to 224, was probably computed to do so.
-bool plan_pad(Node& node, SizePlanner& planner) {
+/// A fixed `output_shape` suits one size of the input only, so it becomes the pads that it stands for at that size.
+bool plan_transposed_convolution(Node& node, SizePlanner& planner) {
   TrackedSizes& sizes = planner.sizes;
-  const std::optional<Ints> pads = baked_pads(node, sizes);
-  if (!pads) return false;
-  const auto has_window = [](const Use& use) { return use.node->is_any_of({"AveragePool", "Conv", "MaxPool"}); };
-  for (const auto [axis, size] : std::views::enumerate(*sizes.shape(node.input(0)))) {
-    const int64_t before = (*pads)[static_cast<size_t>(axis)];
-    const int64_t after = (*pads)[static_cast<size_t>(axis) + pads->size() / 2];
-    const bool is_for_window = after == before + 1 && std::ranges::all_of(node.output()->uses(), has_window);
-    if (!sizes.follows_extent(size) || after <= before || before < 0 || is_for_window) continue;
+  const Ints target = node.attributes().get<Ints>("output_shape", {});
+  const std::vector<AxisWindow> windows = windows_of(node, sizes);
+  const size_t count = windows.size();
+  Ints extra = node.attributes().get<Ints>("output_padding", Ints(count, 0));
+  if (windows.empty() || target.size() < count || extra.size() != count) return false;
 
-    const int64_t padded = sizes.old_size(size) + before + after;
-    const auto is_unit = [&](int64_t unit) { return padded % unit == 0 && (unit < padded || after > 1); };
-    if (std::ranges::any_of(std::views::iota(std::min(std::max<int64_t>(before + after + 1, 4), padded), padded + 1),
-                            is_unit)) {
-      planner.suspect(node, fmt::format("Pad takes an axis from {} to {}", sizes.old_size(size), padded));
-    }
+  const bool rest_goes_last = node.attributes().get<std::string>("auto_pad", "") == "SAME_UPPER";
+  Sizes result{sizes.shape(node.input(0))->front(), sizes.at_old.type(*node.output()).size(1).value_or(1)};
+  Ints pads(2 * count);
+  for (size_t i = 0; i < count; ++i) {
+    const AxisWindow& window = windows[i];
+    const int64_t wanted = target[target.size() - count + i];
+    const int64_t old_length = sizes.old_size(window.length);
+    const int64_t surplus = (old_length - 1) * window.stride + window.extent() + extra[i] - wanted;
+    const int64_t cut = std::max<int64_t>(surplus, 0);
+    pads[i] = rest_goes_last ? cut / 2 : cut - cut / 2;
+    pads[i + count] = cut - pads[i];
+    extra[i] += cut - surplus;
+    result.push_back((window.length - old_length) * window.stride + wanted);
   }
-  return false;
+  planner.edit(node, [&node, pads, extra](SizeEmitter&) {
+    node.erase_attribute("output_shape");
+    node.erase_attribute("auto_pad");
+    node.set_attribute("pads", pads);
+    node.set_attribute("output_padding", extra);
+  });
+  sizes.assume(*node.output(), result);
+  return true;
 }
 
 }  // namespace onnxfix

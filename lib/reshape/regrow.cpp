@@ -54,10 +54,12 @@ class NodeCopy {
     if (node_.is("Transpose")) return transpose();
     if (node_.is("Concat")) return concat();
     if (node_.is("MatMul")) return matrix_product();
+    if (node_.is("Einsum")) return einsum();
     if (node_.is("Reshape")) return same_elements() && take_list(1, wanted_);
     if (node_.is_any_of({"Squeeze", "Unsqueeze"})) return same_elements();
-    if (node_.is_any_of({"Abs", "Cast", "CastLike", "Ceil", "Clip", "Cos", "Exp", "Floor", "Identity", "Log", "Neg",
-                         "Not", "Reciprocal", "Sin", "Sqrt", "Trilu"})) {
+    if (node_.is_any_of({"Abs",        "Cast",    "CastLike", "Ceil",     "Clip", "Cos",  "CumSum",
+                         "Exp",        "EyeLike", "Floor",    "Identity", "Log",  "Neg",  "Not",
+                         "Reciprocal", "Relu",    "Sigmoid",  "Sin",      "Sqrt", "Trilu"})) {
       return need(0, wanted_);
     }
     return has_trait(node_, Trait::broadcasts) &&
@@ -220,6 +222,24 @@ class NodeCopy {
     a[a.size() - 2] = wanted_[wanted_.size() - 2];
     b.back() = wanted_.back();
     return need(0, a) && need(1, b);
+  }
+
+  /// The same, written as "i,j->ij". An axis grows with the one of its letter in the result.
+  bool einsum() {
+    std::string equation = node_.attributes().get<std::string>("equation");
+    std::erase(equation, ' ');
+    const size_t arrow = equation.find("->");
+    if (arrow == std::string::npos || equation.contains('.')) return false;
+    const std::string result = equation.substr(arrow + 2);
+    for (size_t operand = 0; const auto letters : std::views::split(std::string_view(equation).substr(0, arrow), ',')) {
+      Sizes shape = shape_of(operand);
+      for (const auto [letter, size] : std::views::zip(letters, shape)) {
+        const size_t axis = result.find(letter);
+        if (axis != std::string::npos && size != 1) size = wanted_.at(axis);
+      }
+      need(operand++, shape);
+    }
+    return true;
   }
 
   /// For an op that keeps the order of the elements: an axis that grows must be a whole axis of the operand too.

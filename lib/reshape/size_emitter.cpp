@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include "ir/cast.h"
+
 namespace onnxfix {
 
 void SizeEmitter::move_to(Node& node, size_t source_count) {
@@ -30,6 +32,14 @@ Value& SizeEmitter::size(const Size& size) {
 Value& SizeEmitter::scalar(const Size& size) {
   return once("scalar " + format_as(size),
               [&] -> Value& { return emit()("Squeeze", {this->size(size)}, {{"axes", Ints{0}}}); });
+}
+
+Value& SizeEmitter::like(const Size& size, const Tensor& example) {
+  if (const auto number = size.number())
+    return emit().constant(cast(Tensor::of(example.shape(), Ints{*number}), example.type()));
+  Value& shaped =
+      example.rank() == 0 ? scalar(size) : emit()("Reshape", {this->size(size), emit().ints(example.shape())});
+  return emit().cast(shaped, example.type());
 }
 
 Value* SizeEmitter::read_from_source(const Size& size) {

@@ -23,6 +23,8 @@ class SizeEmitter {
   /// As a list of one.
   Value& size(const Size& size);
   Value& scalar(const Size& size);
+  /// With the type and the shape of this tensor of one element.
+  Value& like(const Size& size, const Tensor& example);
   Value& list(const Sizes& sizes);
   /// `old` with some entries replaced. `baked` has those of its entries that are constant.
   Value& edited_list(Value& old, const std::vector<std::optional<int64_t>>& baked,

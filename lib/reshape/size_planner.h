@@ -155,7 +155,15 @@ bool plan_top_k(Node& node, SizePlanner& planner);
 // plan_windows.cpp
 bool plan_pool(Node& node, SizePlanner& planner);
 bool plan_convolution(Node& node, SizePlanner& planner);
+bool plan_transposed_convolution(Node& node, SizePlanner& planner);
+
+// plan_pad.cpp
 bool plan_pad(Node& node, SizePlanner& planner);
+/// The pads of a Pad for all axes, if they are constant.
+std::optional<Ints> baked_pads(const Node& node, TrackedSizes& sizes);
+
+// plan_scatter.cpp
+bool plan_scatter(Node& node, SizePlanner& planner);
 
 // plan_resize.cpp
 bool plan_resize(Node& node, SizePlanner& planner);

@@ -165,6 +165,22 @@ def test_a_softmax_is_lowered_for_an_axis_that_is_no_longer_1(tmp_path):
     assert_right(entry, tmp_path, [NEW])
 
 
+def test_a_length_of_1_is_not_taken_for_the_batch(tmp_path):
+    def entry(n):
+        length = n - OLD + 1
+        return [1, length, 4], f"r = Reshape(x, [{length}, 4]) g = Gemm(r, w(4, 4)) y = Reshape(g, [1, {length}, 4])"
+
+    assert resize(entry, tmp_path, "--set-shape", "x=1,length,4").code == 0
+    assert_right(entry, tmp_path, [NEW])
+
+
+@pytest.mark.parametrize("batch", ["1", "batch"])
+def test_a_length_of_1_that_may_have_been_transposed_is_a_doubt(batch, tmp_path):
+    outcome = resize(lambda n: ([1, 1, 8], "y = Reshape(x, [1, 2, 1, 4])"), tmp_path, f"--set-shape=x={batch},length,8")
+    assert outcome.code == 1
+    assert "an axis that was 1" in outcome.printed
+
+
 def test_a_cache_and_its_mask_are_freed_and_fixed_again(tmp_path):
     text = """g (float[1,3] cache, float[1,2] x, float[1,5] mask) => (float[1,5] y) {
         all = Concat<axis = 1>(cache, x) y = Mul(all, mask) }"""

@@ -34,6 +34,10 @@ SETTLED = {
         f"""c = Conv<strides = [2, 2], pads = [1, 1, 1, 1]>(x, w(3, 2, 3, 3))
         y = Resize<mode = "linear">(c, , , [1, 3, {n}, {n}])""",
     ),
+    "a transposed convolution": lambda n: (
+        [1, 2, n, n],
+        f"y = ConvTranspose<strides = [2, 2], output_shape = [{2 * n}, {2 * n + 1}]>(x, w(2, 3, 3, 3))",
+    ),
     "a skip connection": lambda n: (
         [1, 2, n, n],
         f"""a = MaxPool<kernel_shape = [2, 2], strides = [2, 2]>(x) b = Conv<strides = [2, 2]>(a, w(2, 2, 1, 1))
@@ -67,6 +71,24 @@ SETTLED = {
         f"""m = Constant<value = float[{n}, {n}] {{{", ".join(str(-99 * (j > i)) for i in range(n) for j in range(n))}}}>()
         k = Transpose<perm = [0, 2, 1]>(x) s = MatMul(x, k) a = Add(s, m) p = Softmax(a) y = MatMul(p, x)""",
     ),
+    "an identity matrix": lambda n: ([1, n, n], f"y = Add(x, {np.eye(n).tolist()})"),
+    "relative positions": lambda n: (
+        [1, n, n],
+        f"y = Add(x, {np.subtract.outer(np.arange(n), np.arange(n) * 1.0).tolist()})",
+    ),
+    "rotary angles": lambda n: (
+        [1, n, 3],
+        f'a = Einsum<equation = "i,j->ij">({[float(i) for i in range(n)]}, w(3)) c = Cos(a) y = Mul(x, c)',
+    ),
+    "a detector's grid": lambda n: (
+        [1, n, n, 2],
+        f"y = Add(x, {(np.stack(np.meshgrid(range(n), range(n)), -1) - 0.5).tolist()})",
+    ),
+    "an assignment to some features": lambda n: (
+        [1, n, 4],
+        f"""s = Slice(x, [0], [2], [2]) v = Neg(s)
+        y = ScatterND(x, {[[[[0, i, 2], [0, i, 3]] for i in range(n)]]}, v)""",
+    ),
     "a shift by one": lambda n: (
         [1, n, 3],
         f"a = Slice(x, [1], [{END}], [1]) b = Slice(x, [0], [{n - 1}], [1]) y = Sub(a, b)",
@@ -96,6 +118,18 @@ DOUBTFUL = {
     ),
     "an unbiased variance": lambda n: ([1, n, 3], f"s = ReduceSumSquare<axes = [1]>(x) y = Div(s, {n - 1}.0)"),
     "a sum over a root": lambda n: ([1, n, 3], f"s = ReduceSum(x, [1]) y = Div(s, {n**0.5})"),
+    "a mean with an epsilon": lambda n: ([1, n, 3], f"s = ReduceSum(x, [1]) y = Div(s, {n + 1e-5})"),
+    "half a mean": lambda n: ([1, n, 3], f"s = ReduceSum(x, [1]) y = Div(s, {2 * n}.0)"),
+    "the logarithm of a mean": lambda n: ([1, n, 3], f"s = ReduceLogSumExp<axes = [1]>(x) y = Sub(s, {np.log(n)})"),
+    "the root of the length": lambda n: ([1, n, 3], f"y = Div(x, {n**0.5})"),
+    "a pad up to a size": lambda n: ([1, n], f"y = Pad(x, [0, 0, 0, {32 - n}])"),
+    "a pad in front": lambda n: ([1, n], f"y = Pad(x, [0, {32 - n}, 0, 0])"),
+    "a pad by half": lambda n: ([1, n], f"y = Pad(x, [0, {n // 2}, 0, {n // 2}])"),
+    "a center crop": lambda n: ([1, n, 3], f"y = Slice(x, [{n // 2 - 1}], [{n // 2 + 1}], [1])"),
+    "the first quarter": lambda n: ([1, n, 3], f"y = Slice(x, [0], [{n // 4}], [1])"),
+    "the middle position": lambda n: ([1, n, 3], f"y = Gather<axis = 1>(x, {n // 2})"),
+    "the larger half": lambda n: ([1, 3, n], f"y, i = TopK(x, [{n // 2}])"),
+    "half as large again": lambda n: ([1, 2, n], f"y = Resize(x, , , [1, 2, {3 * n // 2}])"),
     "a column from an index": lambda n: (
         [1, 3, n, n],
         f"f = Reshape(x, [1, 3, {n * n}]) i = ArgMax<axis = 2>(f) y = Mod(i, {n})",
@@ -140,6 +174,7 @@ COINCIDENCES = {
     "a cut": lambda n: ([1, n, 3], "y = Slice(x, [0], [8], [1])"),
     "a window": lambda n: ([1, 2, n], "y = AveragePool<kernel_shape = [8]>(x)"),
     "the largest few": lambda n: ([1, 3, n], "y, i = TopK(x, [8])"),
+    "a pad": lambda n: ([1, n], "y = Pad(x, [0, 0, 0, 24])"),
     "a thumbnail": lambda n: ([1, 2, n, n], "y = Resize(x, , , [1, 2, 4, 4])"),
     "one of two": lambda n: (
         [1, n, 3],
@@ -165,6 +200,18 @@ REFUSED = {
         "fixed positions",
         lambda n: ([1, n, 3], f"y = ReverseSequence<batch_axis = 0, time_axis = 1>(x, [{n}])"),
     ),
+    "a class for each position": (
+        "OneHot has 8",
+        lambda n: ([1, n, 3], f"i = ArgMax<axis = 1>(x) y = OneHot(i, {n}, [0.0, 1.0])"),
+    ),
+    "a grid of the image's size": (
+        "fixed positions",
+        lambda n: (
+            [1, 2, n, n],
+            f"m = ReduceMax<axes = [1, 2, 3]>(x) g = Mul(m, w(1, {n}, {n}, 2)) y = GridSample(x, g)",
+        ),
+    ),
+    "a shape as the output": ("is always", lambda n: ([1, n], f"y = Identity([1, {n}])")),
     "a scale from two sizes": (
         "has the scale",
         lambda n: (
@@ -174,7 +221,17 @@ REFUSED = {
     ),
 }
 
-OPERAND = re.compile(r"w\([\d, ]+\)|\[[^\]]*\]|(?<![\w.])-?\d[\d.e-]*")
+
+def split_operands(text):
+    """At the commas that are not within brackets or parentheses."""
+    operands, depth = [""], 0
+    for letter in text:
+        depth += (letter in "([") - (letter in ")]")
+        if letter == "," and depth == 0:
+            operands.append("")
+        else:
+            operands[-1] += letter
+    return [operand.strip() for operand in operands]
 
 
 def traced(entry, n, opset=17):
@@ -182,9 +239,10 @@ def traced(entry, n, opset=17):
     weights = []
     counter = itertools.count()
 
-    def name_of(operand):
-        text = operand.group()
-        if text.startswith("w"):
+    def name_of(text):
+        if not text or text.isidentifier():
+            return text
+        if text.startswith("w("):
             size = [int(word) for word in re.findall(r"\d+", text)]
             name, array = f"weight{next(counter)}", np.random.default_rng(1).normal(size=size).astype("f4")
         else:
@@ -193,8 +251,10 @@ def traced(entry, n, opset=17):
         weights.append(onnx.numpy_helper.from_array(array, name))
         return name
 
-    # Operands stand in parentheses, and attributes don't.
-    nodes = re.sub(r"\((?:[^()]|\([^()]*\))*\)", lambda call: OPERAND.sub(name_of, call.group()), nodes)
+    def with_names(call):
+        return f"({', '.join(map(name_of, split_operands(call.group(1))))})"
+
+    nodes = re.sub(r"\(((?:[^()]|\([^()]*\))*)\)", with_names, nodes)
     model = model_from(f"g (float{shape} x) => (y) {{ {nodes} }}", opset)
     model.graph.initializer.extend(weights)
     return onnx.shape_inference.infer_shapes(model, strict_mode=True, data_prop=True)
