@@ -36,8 +36,8 @@ class DriftLimiter {
     }
   }
 
-  /// A tenth of the weights is a fair price for a better result, since the file still nearly halves. More of them stay
-  /// only if the result would otherwise be refused.
+  /// A tenth of the weights is a fair price for a better result, since the file still nearly halves. In a large model, more
+  /// of them stay only if the result would otherwise be refused.
   void limit_weights() {
     int64_t all = 0;
     for (const Value* weight : choice_.weights) all += size_of(weight);
@@ -45,7 +45,7 @@ class DriftLimiter {
     for (const int64_t most_elements : {all / 10, all / 4, all / 2, all}) {
       if (share() <= aim) return;
       if (keep_most_harmful_weights(most_elements)) drift_ = simulate();
-      aim = 0.9 * half_tolerance(model_);
+      if (!reference_.is_cheap) aim = 0.9 * half_tolerance(model_);
     }
     if (share() <= aim) return;
     keep_all_arithmetic();

@@ -26,6 +26,8 @@ void keep_what_leaves_the_range(const ReferenceRun& run, const Sketches& sketche
                       [&](const Node* node) { return std::ranges::any_of(sizes_within(*node, sketches), is_unfit); });
   };
   keep_if_any_size("overflow", [&](double size) { return size * headroom > largest_half; });
+  // Where a quiet run is compared, that shows whether its small values matter.
+  if (run.loudness == Loudness::quiet && run.is_compared) return;
   keep_if_any_size("underflow", [](double size) { return size > 0 && size < smallest_normal_half; });
 }
 

@@ -152,8 +152,10 @@ class Driver {
 
   void offer_finished_model() {
     Model& model = rewriter_.model;
+    const size_t fixes = rewriter_.fix_count_;
     for (const PhaseRules& phase : phases_) {
       for (const Rule* rule : phase.rules) {
+        if (rewriter_.fix_count_ != fixes) return;  // It is finished no longer.
         if (rule->on_finished_model) call(*rule, model, [&] { rule->on_finished_model(model, rewriter_); });
       }
     }

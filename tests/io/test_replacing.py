@@ -112,10 +112,10 @@ def test_a_file_that_is_no_model_is_not_quoted(extension, text):
 
 
 def test_more_data_files_than_descriptors():
-    model = model_from("g (float[256] v0) => (float[256] v200) {}")
+    model = model_from("g (float[32] v0) => (float[32] v200) {}")
     for i in range(200):
-        model.graph.node.append(helper.make_node("Add", [f"v{i}", f"w{i}"], [f"v{i + 1}"]))
-        model.graph.initializer.append(numpy_helper.from_array(np.ones(256, np.float32), f"w{i}"))
+        model.graph.node.append(helper.make_node("MatMul", [f"v{i}", f"w{i}"], [f"v{i + 1}"]))
+        model.graph.initializer.append(numpy_helper.from_array(np.eye(32, dtype=np.float32), f"w{i}"))
     onnx.save(model, "a.onnx", save_as_external_data=True, all_tensors_to_one_file=False)
     for args in [["a.onnx", "out/a.onnx"], ["out/a.onnx", "--in-place", "--precision=fp16"]]:
         outcome = onnxfix(*args, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))

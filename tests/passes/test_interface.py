@@ -216,8 +216,8 @@ def test_all_edits_together(more):
 
 
 def test_float16_from_end_to_end_has_no_cast():
-    text = "g (float[n,4] x) => (float[n,4] y) { t = Tanh(x) y = Neg(t) }"
-    assert ops(edit(text, "--precision fp16 --set-type x=float16 --set-type y=float16")) == ["Tanh", "Neg"]
+    text = "g (float[n,2] x) => (float[n,2] y) <float[2,2] w = {1, 2, 3, 4}> { t = MatMul(x, w) y = Tanh(t) }"
+    assert ops(edit(text, "--precision fp16 --set-type x=float16 --set-type y=float16")) == ["MatMul", "Tanh"]
 
 
 def test_an_input_that_is_an_output_too():
