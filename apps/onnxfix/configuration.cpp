@@ -50,6 +50,17 @@ void require_writes_within(const std::vector<Setting>& settings, const fs::path&
   }
 }
 
+/// Nor may it start a program of its choice.
+void require_no_program(const ConfigFile& file) {
+  std::vector<Setting> all = file.settings;
+  for (const ConfigFile::Section& section : file.sections) all.append_range(section.settings);
+  for (const Setting& setting : all) {
+    if (option_named(setting.key).content != Option::Content::program) continue;
+    throw UsageError("{}: '{}' names a program to run; to allow that, name the file with --config", setting.place,
+                     setting.key);
+  }
+}
+
 /// Checks one part of the file by applying it to settings that nobody uses.
 void prepare(std::vector<Setting>& part, const fs::path& folder, bool is_section) {
   Settings trial;
@@ -102,6 +113,7 @@ Configuration::Configuration(const CLI::App& app, Command command) : command_lin
   if (app.count("--config") == 0) require_writes_within(file_.settings, file_.folder);
   prepare(file_.settings, file_.folder, false);
   for (ConfigFile::Section& section : file_.sections) prepare(section.settings, file_.folder, true);
+  if (app.count("--config") == 0) require_no_program(file_);
   print_message("note: using the options in " + *path);
 }
 

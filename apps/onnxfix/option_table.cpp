@@ -2,6 +2,7 @@
 
 #include "option_values.h"
 #include "passes/rules.h"
+#include "runtime/adapters.h"
 #include "target/target_file.h"
 
 namespace onnxfix {
@@ -97,6 +98,24 @@ std::vector<Option> interface_options() {
   };
 }
 
+std::vector<Option> runtime_options() {
+  return {
+      {"runtime", single, text, "NAME", "Make it work there: onnxruntime[:PROVIDER], opencv, openvino, tinygrad, tract, mnn or ncnn",
+       with_limits,
+       [](Settings& s, const Word& word) {
+         adapter_named(word.text);
+         s.job.runtime.name = word.text;
+       },
+       Scope::model, 0, "runtime-command"},
+      {"python", single, program, "PATH", "The Python that has the runtime (default: python3)", with_limits,
+       [](Settings& s, const Word& word) { s.job.runtime.python = name_in(word.text); }},
+      {"runtime-command", single, program, "'CMD {model} {inputs} {outputs}'", "Any other runtime, as a command", with_limits,
+       [](Settings& s, const Word& word) { s.job.runtime.command = command_in(word.text); }},
+      {"runtime-timeout", single, number, "SECONDS", "Time limit for one answer of the runtime (default: 60)", with_limits,
+       [](Settings& s, const Word& word) { s.job.runtime.seconds = positive<double>(word.text); }, Scope::model_limit},
+  };
+}
+
 std::vector<Option> verification_options() {
   return {
       {"test-data", single, path, "DIR", "Inputs and expected outputs: .pb or .npy files, or an .npz", with_data,
@@ -180,9 +199,13 @@ std::vector<Option> folder_options() {
 
 std::span<const OptionGroup> option_groups() {
   static const std::vector<OptionGroup> groups{
-      {"Rules", rule_options()},          {"Conversion", conversion_options()},
-      {"Interface", interface_options()}, {"Verification", verification_options()},
-      {"Output", output_options()},       {"Running", running_options()},
+      {"Rules", rule_options()},
+      {"Conversion", conversion_options()},
+      {"Interface", interface_options()},
+      {"Runtime", runtime_options()},
+      {"Verification", verification_options()},
+      {"Output", output_options()},
+      {"Running", running_options()},
       {"Folders", folder_options()},
   };
   return groups;

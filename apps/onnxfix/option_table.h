@@ -31,8 +31,20 @@ struct Option {
     table,
   };
 
-  /// What a value is. A config file's paths and patterns start at its own folder.
-  enum class Content : uint8_t { text, integer, number, byte_size, dims, path, name_or_path, values_or_path, pattern };
+  /// What a value is. A config file's paths and patterns start at its own folder. A `program` is run, so a
+  /// config file that was merely found can't give one.
+  enum class Content : uint8_t {
+    text,
+    integer,
+    number,
+    byte_size,
+    dims,
+    path,
+    name_or_path,
+    values_or_path,
+    pattern,
+    program
+  };
 
   enum class Scope : uint8_t {
     /// It bears on a model's result, and a section of onnxfix.toml may set it.

@@ -68,6 +68,13 @@ NumberRange range_in(const std::string& text) {
   return range;
 }
 
+Strings command_in(const std::string& text) {
+  Strings words = CLI::detail::split_up(text);
+  CLI::detail::remove_quotes(words);
+  if (!text.contains("{model}")) throw UsageError("the command must have {{model}} among its arguments");
+  return words;
+}
+
 size_t bytes_in(const std::string& text) {
   std::string bytes = text;
   try {

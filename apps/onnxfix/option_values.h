@@ -49,6 +49,8 @@ DataType number_type_in(const std::string& text);
 std::string name_in(const std::string& text);
 /// "0:255"
 NumberRange range_in(const std::string& text);
+/// "run.py --model {model}", split into words as a shell would, but with nothing expanded.
+Strings command_in(const std::string& text);
 /// "2G"
 size_t bytes_in(const std::string& text);
 Strings comma_separated_in(const std::string& text);

@@ -39,6 +39,7 @@ std::string_view python_value_type(Option::Content content) {
     case Option::Content::number: return "float";
     case Option::Content::byte_size: return "int | str";
     case Option::Content::dims: return "Sequence[int | str]";
+    case Option::Content::program:
     case Option::Content::path:
     case Option::Content::name_or_path: return "File";
     case Option::Content::values_or_path: return "File | ArrayLike";

@@ -1,10 +1,12 @@
 #include "analysis/analysis.h"
 
+#include <unordered_set>
 #include "analysis/folding.h"
 #include "base/budget.h"
 #include "exec/executor.h"
 #include "ir/walk.h"
 #include "schema/function_body.h"
+#include "schema/op_traits.h"
 
 namespace onnxfix {
 namespace {
@@ -35,6 +37,13 @@ Type declared_type(const Value& value) {
 }
 
 std::optional<Tensor> evaluate_constant(const Value& value) {
+  std::vector<const Value*> sources{&value};
+  std::unordered_set<const Node*> seen;
+  for (size_t next = 0; next < sources.size(); ++next) {
+    const Node* node = sources[next]->producer();
+    if (sources[next]->is_overridable() || (node && has_trait(*node, Trait::random))) return std::nullopt;
+    if (node && seen.insert(node).second) sources.append_range(dependencies(*node));
+  }
   try {
     return Executor().evaluate(std::array{&value}, {}).front().tensor();
   } catch (const Invalid&) {

@@ -6,6 +6,8 @@
 
 #include <cstring>
 
+#include <deque>
+#include <fstream>
 #include "base/error.h"
 #include "base/text.h"
 #include "base/utf8.h"
@@ -176,6 +178,34 @@ std::optional<std::vector<Bytes>> encode_npy(const Tensor& tensor) {
   const auto* found = std::ranges::find(type_codes, tensor.type(), &std::pair<std::string_view, DataType>::second);
   if (found == std::end(type_codes)) return std::nullopt;
   return {{encode_header(fmt::format("<{}", found->first), tensor.shape()), tensor.bytes()}};
+}
+
+void write_npz(const std::string& path, const std::vector<std::pair<std::string, Tensor>>& arrays) {
+  if (arrays.empty()) {
+    // libzip writes no file for an empty archive, which is just the record that ends one.
+    std::ofstream(path, std::ios::binary) << "PK\5\6" << std::string(18, '\0');
+    return;
+  }
+  std::unique_ptr<zip_t, decltype(&zip_discard)> archive(zip_open(path.c_str(), ZIP_CREATE | ZIP_TRUNCATE, nullptr),
+                                                         zip_discard);
+  if (!archive) throw FileError("can't write {}", path);
+  // The archive reads them only when it is closed.
+  std::deque<std::string> files;
+  for (const auto& [name, tensor] : arrays) {
+    const std::optional<std::vector<Bytes>> pieces = encode_npy(tensor);
+    if (!pieces) throw Unsupported("NumPy has no array for '{}', which is {}", name, tensor);
+    std::string& file = files.emplace_back();
+    for (const Bytes& piece : *pieces) file += piece.view();
+    zip_source_t* source = zip_source_buffer(archive.get(), file.data(), file.size(), 0);
+    const zip_int64_t index = zip_file_add(archive.get(), (name + ".npy").c_str(), source, ZIP_FL_ENC_GUESS);
+    if (index < 0) {
+      zip_source_free(source);
+      throw Unsupported("'{}' can't be the name of an array: {}", name, zip_strerror(archive.get()));
+    }
+    zip_set_file_compression(archive.get(), static_cast<zip_uint64_t>(index), ZIP_CM_STORE, 0);
+  }
+  if (zip_close(archive.get()) != 0) throw FileError("can't write {}: {}", path, zip_strerror(archive.get()));
+  std::ignore = archive.release();  // Closing has freed it.
 }
 
 std::map<std::string, Tensor> decode_npz(const Bytes& file) {

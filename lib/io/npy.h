@@ -18,6 +18,9 @@ Tensor decode_npy(const Bytes& file);
 /// The pieces of the file. Nothing if NumPy has no such array.
 std::optional<std::vector<Bytes>> encode_npy(const Tensor& tensor);
 
+/// Writes the arrays in this order, uncompressed. Throws FileError, or Unsupported if NumPy has no such array.
+void write_npz(const std::string& path, const std::vector<std::pair<std::string, Tensor>>& arrays);
+
 /// The arrays by name. Throws FileError or Invalid.
 std::map<std::string, Tensor> decode_npz(const Bytes& file);
 

@@ -182,15 +182,19 @@ class Draft {
 
 }  // namespace
 
+Operands Lowered::draw(const Node& node, Emitter& emit) const {
+  const Operands results = inline_graph(graph(), node.inputs(), nullptr, emit);
+  Operands replacements(node.outputs().size(), nullptr);
+  for (const auto& [index, result] : std::views::zip(outputs_, results)) replacements[index] = result;
+  return replacements;
+}
+
 void Lowered::replace(Node& node, Rewriter& rewriter) const {
   for (const Value* output : node.outputs()) {
     if (output && follows_onnxruntime) rewriter.supply(*output);
   }
   Emitter emit = rewriter.before(node);
-  const Operands results = inline_graph(graph(), node.inputs(), nullptr, emit);
-  Operands replacements(node.outputs().size(), nullptr);
-  for (const auto& [index, result] : std::views::zip(outputs_, results)) replacements[index] = result;
-  rewriter.replace(node, replacements);
+  rewriter.replace(node, draw(node, emit));
 }
 
 bool has_lowering(const OpName& op) { return find_lowering(op) != nullptr; }

@@ -28,6 +28,8 @@ class Lowered {
       : draft_(std::move(draft)), outputs_(std::move(outputs)) {}
 
   const Graph& graph() const { return draft_->graph(); }
+  /// Emits them for the node, and returns what stands for each of its outputs. That is null for one that nobody reads.
+  Operands draw(const Node& node, Emitter& emit) const;
   /// Within a fix: puts them in the node's place.
   void replace(Node& node, Rewriter& rewriter) const;
 

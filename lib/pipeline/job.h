@@ -7,6 +7,7 @@
 #include "base/budget.h"
 #include "rewrite/conversions.h"
 #include "rewrite/selection.h"
+#include "runtime/runtime_options.h"
 #include "trial/trial_options.h"
 
 namespace onnxfix {
@@ -33,6 +34,7 @@ struct Job {
   std::string output;
   Selection selection;
   Conversions conversions;
+  RuntimeOptions runtime;
   DataOptions data;
   Budget budget;
   /// Write the model although defects remain.

@@ -14,6 +14,7 @@
 #include "pipeline/evidence.h"
 #include "pipeline/interface_stage.h"
 #include "pipeline/result_of.h"
+#include "pipeline/runtime_stage.h"
 #include "schema/schema.h"
 #include "trial/trials.h"
 #include "verify/rounding.h"
@@ -32,6 +33,7 @@ class RepairSteps {
       : job_(job),
         result_(result),
         original_(std::move(original)),
+        runtime_(job),
         interface_(*model, job, rules, job.verify),
         options_(interface_.load_data(*model)),
         attempt_(apply(std::move(model), rules)) {
@@ -61,6 +63,7 @@ class RepairSteps {
     if (complaint) result_.findings.push_back(*complaint);
     if (complaint && !job_.partial) return false;
 
+    if (verification.verdict != Verdict::differs) verification.runtime = runtime_.evidence(attempt_);
     result_.verification = verification;
     const bool may_stay_unverified = job_.allow_unverified || !job_.verify;
     if (verification.verdict == Verdict::differs) return false;
@@ -76,7 +79,7 @@ class RepairSteps {
     return std::ranges::any_of(options_.for_each_test_set(), has_outputs);
   }
 
-  Attempt apply(std::unique_ptr<Model> model, Rules rules) const {
+  Attempt apply(std::unique_ptr<Model> model, Rules rules) {
     const Trials trials(options_);
     RuleSetup setup{rules, job_.selection, interface_.conversions(), job_.verify ? &trials : nullptr};
     const std::filesystem::path destination = job_.output.empty() ? job_.input : job_.output;
@@ -87,7 +90,7 @@ class RepairSteps {
       if (exact.conversions.precision == DataType::float16) exact.conversions.precision.reset();
       setup.selection = fit_to_test_data(*model, exact, options_);
     }
-    return {std::move(model), setup};
+    return runtime_.apply(std::move(model), setup, options_);
   }
 
   Verification run_verification(const ModelImage* image) {
@@ -109,6 +112,7 @@ class RepairSteps {
   const Job& job_;
   Result& result_;
   std::function<const Model&()> original_;
+  RuntimeStage runtime_;
   InterfaceStage interface_;
   TrialOptions options_;
   Attempt attempt_;

@@ -44,6 +44,7 @@ void fields(Is<Verification> auto& verification, auto field) {
   field("supplied", verification.supplied);
   field("notes", verification.notes);
   field("end_to_end_diff", verification.end_to_end_diff);
+  field("runtime", verification.runtime);
   field("end_to_end_share", verification.end_to_end_share);
 }
 

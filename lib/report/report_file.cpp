@@ -17,7 +17,7 @@ bool is_report(std::string_view text) {
       R"(|<!DOCTYPE html>\n(<.*\n){0,8}<title>onnxfix: )"       // HTML
       R"(|.*  .*\d nodes?, [\d.]+ ([KMGTPE]i)?B\n)"             // "m.onnx  opset 13, 4 nodes, 33 KiB"
       R"(|--- .*\n\+\+\+ .*\n(?s:.*)\nstructure: |(weight: .*\n)*structure: (the same|\d))"  // `onnxfix diff`
-      R"(|verdict: the (models|outputs) )"                      // The same, since it gives its verdict first
+      R"(|verdict: the (models|outputs) )"                     // The same, since it gives its verdict first
       R"(|error: .*\n(  \| .*\n)*(nothing was written\n)?$)",  // A model that was never read
       RE2::Latin1);
   static const RE2 summary(R"((^|\n)[\d,]+ models?(: [\d,]+ (clean|repaired|failed|error).*)?\n$)", RE2::Latin1);

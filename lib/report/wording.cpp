@@ -49,6 +49,7 @@ void add_remarks(const Verification& verification, std::vector<Remark>& list) {
     case Verdict::unverified: list.push_back({"unverified", Tone::doubtful, verification.reason}); break;
     default: list.push_back({"verified", Tone::good, evidence(verification)});
   }
+  if (verification.runtime) list.push_back({"runtime", Tone::neutral, *verification.runtime});
   for (const std::string& note : verification.notes) list.push_back({"note", Tone::neutral, note});
 }
 

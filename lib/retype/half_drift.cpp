@@ -36,8 +36,8 @@ class DriftLimiter {
     }
   }
 
-  /// A tenth of the weights is a fair price for a better result, since the file still nearly halves. In a large model, more
-  /// of them stay only if the result would otherwise be refused.
+  /// A tenth of the weights is a fair price for a better result, since the file still nearly halves. In a large model,
+  /// more of them stay only if the result would otherwise be refused.
   void limit_weights() {
     int64_t all = 0;
     for (const Value* weight : choice_.weights) all += size_of(weight);

@@ -31,6 +31,11 @@ class Conversions {
   /// Op types and node names that --precision fp16 must leave in float32.
   Strings keep_float32;
   bool simplify = false;
+  /// These three are set by the search for a model that works in the user's runtime: see pipeline/runtime_stage.h.
+  bool asks_runtime = false;
+  bool folds = false;
+  /// Opt-in rules that are to fix what they can. What they can't is no finding.
+  Strings extra_rules;
   InterfaceEdits edits;
   std::map<std::string, int64_t> set_dims;
   /// In a zoo, a name in `set_dims` or `edits` may be meant for the other models.
@@ -61,7 +66,7 @@ class Conversions {
 inline bool wants_simplifying(const Conversions& conversions) { return conversions.simplify; }
 /// The part of it that --bind needs too, so that what follows from a bound input goes away.
 inline bool wants_folding(const Conversions& conversions) {
-  return conversions.simplify || !conversions.edits.bindings.empty();
+  return conversions.simplify || conversions.folds || !conversions.edits.bindings.empty();
 }
 
 }  // namespace onnxfix

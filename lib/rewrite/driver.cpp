@@ -19,7 +19,7 @@ namespace onnxfix {
 
 namespace {
 
-bool is_switched_on(const Rule& rule, const RuleSetup& setup) {
+bool is_asked_for(const Rule& rule, const RuleSetup& setup) {
   if (!rule.is_on_request() || (rule.wanted && rule.wanted(setup.conversions))) return true;
   if (rule.opt_in == OptIn::no) return false;
   const Target& target = setup.conversions.target();
@@ -36,7 +36,10 @@ class Driver {
         declared_(model),
         fix_limit_(1000 + 100 * (model.node_ids() + model.value_ids())) {
     for (const Rule* rule : setup.rules) {
-      if (!is_switched_on(*rule, setup)) continue;
+      if (!is_asked_for(*rule, setup)) {
+        if (!std::ranges::contains(setup.conversions.extra_rules, rule->name)) continue;
+        extra_rules_.insert(rule);
+      }
       if (is_enabled(*rule) || !rule->heuristic) phases_[static_cast<size_t>(rule->phase)].rules.push_back(rule);
     }
   }
@@ -106,6 +109,11 @@ class Driver {
   /// over.
   void simplify() {
     if (rules_of(Phase::simplification).empty()) return;
+    if (rewriter_.keeps_spellings_) {
+      PhaseRules& phase = phases_[static_cast<size_t>(Phase::simplification)];
+      std::erase_if(phase.rules, [](const Rule* rule) { return rule->wanted != wants_folding; });
+      phase.by_op.clear();
+    }
     const DataFileContents before = data_file_contents(rewriter_.model);
     for (size_t fixes = SIZE_MAX; std::exchange(fixes, rewriter_.fix_count_) != rewriter_.fix_count_;) {
       sweep(Phase::simplification);
@@ -147,6 +155,10 @@ class Driver {
     }
     visit(model.graph(), current);
     for (const Function* function : std::vector(model.functions())) visit(*function->body, current);
+    if (!extra_rules_.empty()) {
+      keep_findings(
+          [&](const Finding& finding, const Rule& rule) { return finding.fixed || !extra_rules_.contains(&rule); });
+    }
     rewriter_.debug_.after_sweep();
   }
 
@@ -321,6 +333,7 @@ class Driver {
   /// The keys of the errors that declarations have raised against fixes. Like those fixes, they outlast a round.
   std::set<std::string> objections_;
   std::set<const Rule*> have_run_;
+  std::set<const Rule*> extra_rules_;
   /// Of this round.
   std::vector<Unreadable> unreadable_;
   /// The number of fixes at the last complete refresh of the analysis.

@@ -39,6 +39,8 @@ class Report {
   Report& error() { return set(&Finding::severity, Severity::error); }
   Report& severity(Severity severity) { return set(&Finding::severity, severity); }
   Report& meaning(Meaning meaning) { return set(&Finding::meaning, meaning); }
+  /// For a finding that the running rule makes on behalf of another.
+  Report& rule(std::string name) { return set(&Finding::rule, std::move(name)); }
   Report& safety(Safety safety);
   Report& unsafe() { return safety(Safety::unsafe); }
   /// For what keeps a model from running in the target: an error only if the user has named it.
@@ -97,6 +99,7 @@ class Rewriter {
   /// What follows from such an error is not worth a finding of its own, and must not be papered over.
   bool has_open_error(const Node& node) const { return open_nodes_.contains(&node); }
   bool follows_open_error(const Value& value);
+  bool has_open_errors() const { return std::ranges::any_of(findings_, &Finding::is_open_error); }
 
   /// The first thing that the rules would fix, or call an error, if the function's body stood in the place of this
   /// call.
@@ -130,6 +133,8 @@ class Rewriter {
   /// Within a fix, before it edits: from here on, only the outputs can be compared, on inputs that the model is made
   /// for.
   void round_to_half();
+  /// From here on, constants are still folded, but no simplification fuses again what a fix has spelled out.
+  void keep_spellings() { keeps_spellings_ = true; }
 
   /// Within a fix: declares one change to an input or an output of the model, by the name that it had before.
   void change_input(std::string name, PortChange::Kind kind, std::string new_name = {});
@@ -153,6 +158,7 @@ class Rewriter {
   /// The rule that is running, and whether the options let it fix anything.
   const Rule* rule_ = nullptr;
   bool rule_enabled_ = true;
+  bool keeps_spellings_ = false;
 
   std::vector<Finding> findings_;
   /// For each finding, its rule and its place.

@@ -7,12 +7,16 @@
 namespace onnxfix {
 
 class Executor;
+class RuntimeTrials;
 
 /// Leave to run the model, for a rule that must learn what inference can't tell. It is a rule's only way to the
 /// executor, and a job that is to run nothing hands out none.
 class Trials {
  public:
   explicit Trials(TrialOptions options) : options_(std::move(options)) {}
+
+  /// The user's real runtime. Null unless the job names one.
+  RuntimeTrials* runtime = nullptr;
 
   const TrialOptions& options() const { return options_; }
 

@@ -35,6 +35,8 @@ struct Verification {
   std::optional<double> end_to_end_diff;
   /// After a conversion to float16, the largest error as a share of its output's size.
   std::optional<double> end_to_end_share;
+  /// What the user's runtime made of the result, or that only its table was consulted.
+  std::optional<std::string> runtime;
   std::vector<std::string> notes;
 
   struct Failure {

@@ -35,4 +35,22 @@ std::string domain_phrase(std::string_view domain) {
   return domain.empty() ? "the default domain" : fmt::format("the domain '{}'", domain);
 }
 
+std::vector<OpsetImport> droppable_imports(const Model& model, const Rewriter& rewriter) {
+  std::unordered_set<std::string_view> used{""};
+  for (const Graph* graph : all_graphs(model)) {
+    for (const Node& node : graph->nodes()) used.insert(canonical_domain(node.op().domain));
+  }
+  std::vector<OpsetImport> unused = model.opsets.imports;
+  std::erase_if(unused, [&](const OpsetImport& entry) {
+    return used.contains(canonical_domain(entry.domain)) || rewriter.outside.training_uses(entry.domain);
+  });
+  return unused;
+}
+
+void drop_import(Model& model, const std::string& domain) {
+  const auto is_it = [&](const OpsetImport& entry) { return entry.domain == domain; };
+  std::erase_if(model.opsets.imports, is_it);
+  for (Function* function : model.functions()) std::erase_if(function->opsets.imports, is_it);
+}
+
 }  // namespace onnxfix

@@ -22,6 +22,12 @@ size_t count_misfits(const Nodes& nodes, int64_t opset);
 /// Within a fix, before it imports this opset: declares the nodes that get their meaning from it.
 void supply_meaning(const Nodes& nodes, int64_t opset, Rewriter& rewriter);
 
+/// The model's imports that no node uses. Any fix may come to need the default domain, so that is never among them.
+std::vector<OpsetImport> droppable_imports(const Model& model, const Rewriter& rewriter);
+
+/// Within a fix: removes it from the model and from its functions.
+void drop_import(Model& model, const std::string& domain);
+
 /// "the default domain", "the domain 'com.microsoft'"
 std::string domain_phrase(std::string_view domain);
 

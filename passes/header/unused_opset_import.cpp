@@ -21,20 +21,10 @@ void drop_obstacles(Model& model, Rewriter& rewriter) {
     return entry.version > highest_version(target, entry.domain).value_or(entry.version);
   };
   if (std::ranges::none_of(model.opsets.imports, is_too_new)) return;
-  std::unordered_set<std::string_view> used;
-  for (const Graph* graph : all_graphs(model)) {
-    for (const Node& node : graph->nodes()) used.insert(canonical_domain(node.op().domain));
-  }
-  for (const OpsetImport& entry : std::vector(model.opsets.imports)) {
-    // Any fix may come to need the default domain, so that one is converted, not dropped.
-    if (!is_too_new(entry) || canonical_domain(entry.domain).empty() || used.contains(entry.domain)) continue;
-    if (rewriter.outside.training_uses(entry.domain)) continue;
+  for (const OpsetImport& entry : droppable_imports(model, rewriter)) {
+    if (!is_too_new(entry)) continue;
     rewriter.report(model, "no node uses '{}', and {} lacks its version {}", entry.domain, target.name, entry.version)
-        .fix([&] {
-          const auto is_it = [&](const OpsetImport& other) { return other.domain == entry.domain; };
-          std::erase_if(model.opsets.imports, is_it);
-          for (Function* function : model.functions()) std::erase_if(function->opsets.imports, is_it);
-        });
+        .fix([&] { drop_import(model, entry.domain); });
   }
 }
 

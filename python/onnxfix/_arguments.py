@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import zipfile
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -26,6 +27,8 @@ def _is_list(value: Any) -> bool:
 
 def _with_files_for_arrays(options: Mapping[str, Any], scratch: Path) -> dict[str, Any]:
     result = dict(options)
+    if options.get("runtime") and options.get("python") is None:
+        result["python"] = sys.executable
     for option in ("input", "bind"):
         if isinstance(options.get(option), Mapping):
             result[option] = {

@@ -67,6 +67,14 @@ class Options(TypedDict, total=False):
     set_type: Mapping[str, str]
     #: Give an input or output another layout: 0,2,3,1 for NHWC
     transpose: Mapping[str, Sequence[int | str]]
+    #: Make it work there: onnxruntime[:PROVIDER], opencv, openvino, tinygrad, tract, mnn or ncnn
+    runtime: str
+    #: The Python that has the runtime (default: python3)
+    python: File
+    #: Any other runtime, as a command
+    runtime_command: File
+    #: Time limit for one answer of the runtime (default: 60)
+    runtime_timeout: float
     #: Inputs and expected outputs: .pb or .npy files, or an .npz
     test_data: File | Mapping[str, ArrayLike]
     #: The data for one input

@@ -15,7 +15,9 @@ def test_the_python_options_are_current():
 
 
 def test_every_option_in_the_help_is_a_key(tmp_path):
-    names = set(re.findall(r"^ +(?:-\w, +)?--([a-z0-9-]+)", call("--help").stdout + call("check", "--help").stdout, re.M))
+    names = set(
+        re.findall(r"^ +(?:-\w, +)?--([a-z0-9-]+)", call("--help").stdout + call("check", "--help").stdout, re.M)
+    )
     keys = names - {"help", "version", "in-place", "dry-run", "config", "no-config"}
     assert len(keys) > 30
     for key in keys:

@@ -52,7 +52,7 @@ def test_diff():
 
 
 def test_every_typed_option_exists():
-    offered = set(re.findall(r"--([a-z-]+)", call("--help").stdout + call("check", "--help").stdout))
+    offered = set(re.findall(r"--([a-z0-9-]+)", call("--help").stdout + call("check", "--help").stdout))
     assert {name.replace("_", "-") for name in onnxfix.Options.__annotations__} <= offered
 
 
