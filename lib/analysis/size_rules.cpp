@@ -31,20 +31,34 @@ bool may_copy_other_size(const NodeSizes& s, const Size& entry, size_t axis) {
   return floor_div(copied, entry) * entry != copied && !(multiple.number() > 0 && multiple * copied == entry);
 }
 
+/// After such a copy the target no longer fits the empty input and the node fails, unless another entry is -1 or comes
+/// to 0 as well. Two unrelated dims of the model's inputs aren't expected to be 0 at once.
+bool may_survive_copy(const NodeSizes& s, const PartialSizes& target, size_t axis) {
+  const std::set<std::string> own = target[axis]->variables();
+  // The variables that SymbolicSizes makes up have this mark, and may depend on any dim.
+  const auto is_made_up = [](const std::string& name) { return name.contains('#'); };
+  const auto is_related = [&](const std::string& name) {
+    return own.contains(name) || is_made_up(name) || std::ranges::any_of(own, is_made_up);
+  };
+  for (size_t other = 0; other < target.size(); ++other) {
+    if (other == axis) continue;
+    const std::optional<Size>& entry = target[other];
+    if (!entry || entry == 0 || !s.table.is_at_least_zero(*entry)) return true;
+    if (!s.table.is_positive(*entry) && std::ranges::any_of(entry->variables(), is_related)) return true;
+  }
+  return false;
+}
+
 void size_reshape(const NodeSizes& s) {
   // libonnx takes every name in the target for a size, although it may stand for 0 or -1.
   for (int64_t axis = 0; axis < s.outputs[0].type.rank(); ++axis) s.set_dim(axis, std::nullopt);
   const PartialSizes target = s.partial_elements(1);
   s.set_rank(target.size());
-  // If such a copy made the target larger than its empty input, the node would fail, unless a -1 makes up for it.
-  const auto may_be_open = [&](const std::optional<Size>& entry) {
-    return !entry || !s.table.is_at_least_zero(*entry);
-  };
-  const bool survives_copies = s.table.allows_empty && std::ranges::any_of(target, may_be_open);
   PartialSizes dims;
   for (const auto [axis, entry] : std::views::enumerate(target)) {
     const bool copies_nothing = entry == 0 && axis >= s.inputs[0]->type.rank();
-    const bool is_unsure = copies_nothing || (survives_copies && entry && may_copy_other_size(s, *entry, axis));
+    const bool is_unsure = copies_nothing || (s.table.allows_empty && entry && may_copy_other_size(s, *entry, axis) &&
+                                              may_survive_copy(s, target, axis));
     s.set_dim(axis, dims.emplace_back(is_unsure ? std::nullopt : reshaped_dim(s, entry, axis)));
   }
 
@@ -61,6 +75,9 @@ void size_reshape(const NodeSizes& s) {
     }
   }
   const auto open = static_cast<size_t>(std::ranges::find(dims, std::optional<Size>()) - dims.begin());
+  // Beside an empty axis a -1 is an error, but any other entry may be anything.
+  const auto may_be_empty = [&](const std::optional<Size>& dim) { return dim && !s.table.is_positive(*dim); };
+  if (s.table.allows_empty && target[open] != -1 && std::ranges::any_of(dims, may_be_empty)) return;
   s.set_dim(open, floor_div(element_count_of(available), taken));
 }
 

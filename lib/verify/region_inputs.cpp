@@ -49,19 +49,21 @@ bool is_shape_arithmetic(const Value& value, const Type& type) {
 
 bool is_tied_to_other_start(const Value& value, const RegionCheck& check) {
   const std::vector<const Value*>& new_starts = check.region.new_starts;
-  const auto is_old = [&](const Value* one) { return std::ranges::contains(check.starts(), one); };
-  const auto is_shared = [&](const Value* one) { return is_old(one) && std::ranges::contains(new_starts, one); };
-
+  const auto is_shared = [&](const Value* one) {
+    return std::ranges::contains(check.starts(), one) && std::ranges::contains(new_starts, one);
+  };
   std::vector<const Value*> sources(std::from_range, check.starts());
   sources.append_range(new_starts);
   std::erase_if(sources, [](const Value* one) { return one->is_stored(); });
   if (std::ranges::all_of(sources, is_shared)) return false;
-  if (is_shared(&value)) {
-    std::erase_if(sources, is_old);
-  } else {
-    // If two nodes cancelled out, the end is a value from before the start.
-    sources.append_range(check.ends());
+
+  for (const Value* end : check.ends()) {
+    // If nodes cancelled out, the end is a value from before a start, or a start that has a source in common with
+    // another.
+    sources.push_back(end);
+    if (is_shared(end) && end->producer()) sources.append_range(dependencies(*end->producer()));
   }
+  std::erase_if(sources, [](const Value* one) { return one->is_stored(); });
   return follows_from(value, sources);
 }
 

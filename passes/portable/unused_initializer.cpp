@@ -7,7 +7,7 @@ namespace {
 void drop_unused(Graph& graph, Rewriter& rewriter) {
   std::vector<Value*> unused = graph.initializers();
   for (const Node& node : graph.nodes()) {
-    if (node.is("Constant") && node.output()) unused.push_back(node.output());
+    if (node.is("Constant") && node.outputs().size() == 1 && node.output()) unused.push_back(node.output());
   }
   // The inputs of a subgraph are positional.
   std::erase_if(unused, [&](const Value* value) {

@@ -12,7 +12,7 @@ bool fills_with_zeros(const Node& pad, Rewriter& rewriter) {
 
 /// What a Pad adds before each of the axes, and then after each.
 std::optional<Ints> pads_of_all_axes(const Node& pad, int64_t rank, Analysis& analysis) {
-  const std::optional<Ints> pads = pad.input(1) ? analysis.ints(pad.input(1)) : pad.attributes().optional<Ints>("pads");
+  std::optional<Ints> pads = pad.input(1) ? analysis.ints(pad.input(1)) : pad.attributes().optional<Ints>("pads");
   if (!pads || !pad.input(3)) return pads;
   const std::optional<Ints> axes = analysis.ints(pad.input(3));
   if (!axes || pads->size() != 2 * axes->size()) return std::nullopt;

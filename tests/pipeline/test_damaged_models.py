@@ -13,6 +13,7 @@ from program import ROOT, call
 
 NUMBERS = [0, 1, -1, 2, 3, 7, -5, 64, 2**31 - 1, -(2**31), 2**32, 2**62, 2**63 - 1, -(2**63)]
 OPS = sorted({schema.name for schema in onnx.defs.get_all_schemas()})
+OPTIONS = [[], ["--unsafe", "--target=portable"], ["--opset=21"], ["--opset=11"], ["--precision=fp16"], ["--simplify"]]
 
 
 def originals():
@@ -76,17 +77,15 @@ def damaged(path, rng):
 
 
 def test_no_crash_and_no_hang(tmp_path):
-    seed, count = int(os.environ.get("DAMAGE_SEED", 0)), int(os.environ.get("DAMAGE_COUNT", 1500))
+    seed, count = int(os.environ.get("DAMAGE_SEED", 0)), int(os.environ.get("DAMAGE_COUNT", 1800))
     rng, paths = random.Random(seed), originals()
     # A conversion makes every model run, where a clean one would only be copied.
-    for batch, options in enumerate(
-        [[], ["--unsafe", "--target=portable"], ["--opset=21"], ["--opset=11"], ["--precision=fp16"]]
-    ):
+    for batch, options in enumerate(OPTIONS):
         folder = tmp_path / str(batch)
         folder.mkdir()
-        for index in range(count // 5):
+        for index in range(count // len(OPTIONS)):
             (folder / f"{index}.onnx").write_bytes(damaged(rng.choice(paths), rng))
         done = call(folder, "--dry-run", "--format=jsonl", "--timeout=5", "--max-memory=500M", *options)
         results = [json.loads(line) for line in done.stdout.split("\n") if line]
-        assert len(results) == count // 5
+        assert len(results) == count // len(OPTIONS)
         assert not [(r["input"], options, r["error"]) for r in results if "the process that" in r.get("error", "")]

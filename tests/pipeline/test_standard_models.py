@@ -29,6 +29,7 @@ def test_none_fails():
         "--opset=26",
         "--target=portable",
         "--target=onnxruntime@1.11",
+        "--simplify",
         "--without=uint8",
         "--without=int64,uint8",
     ],

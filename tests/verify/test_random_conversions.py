@@ -184,7 +184,7 @@ def judge(seed, kind, folder):
         if "--set-dim=n=2" in options and inputs["x"].shape != (2, 4, 3):
             continue
         fault = fault_on(inputs, original, converted)
-        # onnxruntime's optimizer puts a -1 into a Reshape's target once that is simple enough, and then fails on empty data.
+        # onnxruntime's optimizer puts a -1 into a Reshape's target once that is simple, and then fails on empty data.
         if fault and inputs["x"].size == 0 and "--simplify" in options:
             fault = fault_on(inputs, session(model, optimizes=False), session(result, optimizes=False))
         if fault:
