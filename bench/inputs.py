@@ -60,7 +60,7 @@ def small_network(seed: int) -> Any:
 
 
 def save_giant(path: Path, unfolded: bool) -> None:
-    """5 GB of float16 matrices in external data, of which the first has 1 GB. If `unfolded`, the others are transposed."""
+    """5 GB of float16 matrices in external data, of which the first has 1 GB. `unfolded` transposes the others."""
     width = 8192
     shapes = [(width, 8 * width), (8 * width, width // 8), (width // 8, width), *[(width, width)] * 28]
     block = np.random.default_rng(0).normal(0, width**-0.5, width * width // 8).astype(np.float16).tobytes()

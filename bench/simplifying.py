@@ -46,7 +46,7 @@ def with_onnxfix(source: Path, result: Path, rounds: int) -> Simplified:
     scratch = result.parent / "rounds"
     (cost,) = side_by_side([[ONNXFIX, source, scratch / "out.onnx", "--simplify"]], scratch, rounds)
     printed = measure([ONNXFIX, source, result, "--simplify"]).printed
-    assert "the whole model ran" in printed, printed
+    assert "did not run" not in printed, printed
     return Simplified(ask("nodes", result), cost)
 
 

@@ -12,9 +12,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import onnxruntime
-from conversions import Feed, error, make_batch
+from sizes import SIZES
 
 # Other fusions, such as that of a Transpose into a MatMul, come and go with the nodes that they save.
 FUSIONS = ("Attention", "Gelu", "LayerNormalization")
@@ -22,7 +23,27 @@ FUSIONS = ("Attention", "Gelu", "LayerNormalization")
 
 def count_nodes(graph: Any) -> int:
     inner = [attribute.g for node in graph.node for attribute in node.attribute if attribute.HasField("g")]
-    return sum(node.op_type != "Constant" for node in graph.node) + sum(map(count_nodes, inner))
+    return len([node for node in graph.node if node.op_type != "Constant"]) + sum(map(count_nodes, inner))
+
+
+def make_feed(session: Any) -> dict[str, Any]:
+    random = np.random.default_rng(0)
+    feed: dict[str, Any] = {}
+    for port in session.get_inputs():
+        shape = [SIZES.get(dim, dim) for dim in port.shape]
+        if "mask" in port.name:
+            feed[port.name] = np.ones(shape, np.int64)
+            feed[port.name][:, -5:] = 0
+        elif "int64" in port.type:
+            feed[port.name] = random.integers(2 if "type" in port.name else 1000, size=shape)
+        else:
+            feed[port.name] = random.random(shape, np.float32)
+    return feed
+
+
+def error(got: list[Any], expected: list[Any]) -> float:
+    """The largest difference in any output, as a share of that output's largest value."""
+    return max(float(np.abs(a - b).max() / np.abs(b).max()) for a, b in zip(got, expected, strict=True))
 
 
 class Loaded:
@@ -36,16 +57,11 @@ class Loaded:
         with tempfile.TemporaryDirectory() as scratch:
             options.profile_file_prefix = f"{scratch}/profile"
             self.session = onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-            self.feed = self.make_feed()
+            self.feed = make_feed(self.session)
             self.outputs = self.session.run(None, self.feed)
             events = json.loads(Path(self.session.end_profiling()).read_text())
         ops = [event["args"]["op_name"] for event in events if event["name"].endswith("_kernel_time")]
         self.fused = Counter(kind for op in ops for kind in FUSIONS if op.endswith(kind))
-
-    def make_feed(self) -> Feed:
-        batch = make_batch(self.session)
-        first_dim = self.session.get_inputs()[0].shape[0]
-        return {name: data[-(first_dim if isinstance(first_dim, int) else 1) :] for name, data in batch.items()}
 
     def cpu_seconds(self) -> float:
         start = time.process_time()

@@ -1,6 +1,6 @@
 """Exports the models of the benchmark `simplify`. But for MiniLM, the weights are seeded and random.
 
-Those called dynamo-* come from PyTorch's newer exporter, which is built on torch.export, and the others from its tracer.
+Those called dynamo-* come from PyTorch's exporter that is built on torch.export, and the others from its tracer.
 """
 
 import argparse
