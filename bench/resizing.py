@@ -1,8 +1,8 @@
 """Gives static PyTorch exports other input sizes, and judges the results in onnxruntime. Prints docs/sizes.md's table.
 
-Each model is exported at one image of 224×224 pixels, or one text of 56 tokens, by both exporters. It is then changed in
-three ways: to twice that size, to a batch of 2 at 192×320 pixels or 80 tokens, and to names. With names it must be right
-at both of those sizes.
+Each model is exported at one image of 224×224 pixels, or one text of 56 tokens, by both exporters. It is then changed
+in three ways: to twice that size, to a batch of 2 at 192×320 pixels or 80 tokens, and to names. With names it must be
+right at both of those sizes.
 """
 
 import argparse

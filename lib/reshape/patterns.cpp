@@ -10,6 +10,7 @@ namespace onnxfix {
 namespace {
 
 constexpr int64_t first_opset_with_expand = 8;
+constexpr int64_t first_opset_with_non_zero = 9;
 constexpr int64_t first_opset_with_range = 11;
 
 Tensor first_along(const Tensor& tensor, size_t axis) { return slice(tensor, static_cast<int64_t>(axis), 0, 1); }
@@ -30,8 +31,14 @@ Tensor without_repeats(Tensor tensor) {
 Value& emit_positions(SizeEmitter& emitter, int64_t first, const Size& count, size_t axis, size_t rank) {
   Emitter& emit = emitter.emit();
   const auto number = [&](int64_t value) -> Value& { return emit.constant(Tensor::scalar(value)); };
-  Value& positions = emit("Range", {number(first), emitter.scalar(count + first), number(1)});
-  if (rank == 1) return positions;
+  Value* positions = nullptr;
+  if (emit.opset() >= first_opset_with_range) {
+    positions = &emit("Range", {number(first), emitter.scalar(count + first), number(1)});
+    if (rank == 1) return *positions;
+  } else {
+    Value& ones = emit("ConstantOfShape", {emitter.size(count)}, {{"value", Literal::of(Tensor::list(Ints{1}))}});
+    positions = &emit("Add", {emit("NonZero", {ones}), number(first)});
+  }
   Ints shape(rank, 1);
   shape[axis] = -1;
   return emit("Reshape", {positions, emit.ints(shape)});
@@ -174,10 +181,10 @@ std::optional<Builder> continue_pattern(const Tensor& tensor, const std::vector<
 
   std::optional<Builder> make_core;
   if (uneven.empty()) make_core = [core](SizeEmitter& emitter) -> Value& { return emitter.emit().constant(core); };
-  if (uneven.size() == 1 && opset >= first_opset_with_range) make_core = continue_counting(core, uneven[0], shape);
-  if (uneven.size() == 2 && opset >= first_opset_with_range)
+  if (uneven.size() == 1 && opset >= first_opset_with_non_zero) make_core = continue_counting(core, uneven[0], shape);
+  if (uneven.size() == 2 && opset >= first_opset_with_non_zero)
     make_core = continue_diagonals(core, uneven[0], uneven[1], shape);
-  if (!make_core && opset >= first_opset_with_range) make_core = continue_grid(core, uneven, shape);
+  if (!make_core && opset >= first_opset_with_non_zero) make_core = continue_grid(core, uneven, shape);
   if (!make_core || (core.shape() == tensor.shape() && uneven == axes)) return make_core;
   return [make_core, shape](SizeEmitter& emitter) -> Value& {
     return emitter.emit()("Expand", {(*make_core)(emitter), emitter.list(shape)});

@@ -29,11 +29,14 @@ Ints old_extents_of_operands(const Node& node, TrackedSizes& sizes) {
   return old_sizes;
 }
 
-/// Whether its second operand holds positions that are constant, or a grid that stays as large as the data was.
-bool has_fixed_positions(const Node& node, const Ints& old_sizes, SizePlanner& planner) {
+/// Whether its second operand holds positions that are constant, or that keep the old size of a tensor.
+bool has_fixed_positions(const Node& node, SizePlanner& planner) {
   const std::optional<Sizes> shape = planner.sizes.shape(node.input(1));
   if (!shape || (traits_of(node).role(1) != Role::indices && !node.is("GridSample"))) return false;
-  if (node.is("GridSample") && shape->size() > 2 && std::ranges::contains(old_sizes, (*shape)[1].number())) return true;
+  const auto is_old = [&](const Size& size) {
+    return size.number() > 2 && !planner.sources_with_old_size(*size.number()).empty();
+  };
+  if (std::ranges::any_of(*shape, is_old)) return true;
   if (!planner.is_constant(*node.input(1))) return false;
   // A single position is taken at its word, if it is one of the first or counts from the end.
   const std::optional<Tensor> single = product_of_sizes(*shape) == 1 ? planner.content(*node.input(1)) : std::nullopt;
@@ -101,7 +104,7 @@ void look_for_old_sizes(const Node& node, SizePlanner& planner) {
       planner.suspect(node, fmt::format("{} has {} as a constant", node.op(), number));
     }
   }
-  if (!old_sizes.empty() && has_fixed_positions(node, old_sizes, planner)) {
+  if (!old_sizes.empty() && has_fixed_positions(node, planner)) {
     planner.suspect(node, fmt::format("{} has fixed positions, '{}'", node.op(), node.input(1)->name));
   }
 }

@@ -167,7 +167,8 @@ class ReshapePlan {
   /// A batch needs no such care, since it is verified against its samples.
   bool may_lie_elsewhere(const Span& span, size_t axis) {
     const Evidence evidence = evidence_for(span, axis);
-    if (evidence.is_computed_from_it || evidence.stood_there_earlier || evidence.keeps_its_axis) return false;
+    if (!baked_[axis] || evidence.is_computed_from_it || evidence.stood_there_earlier || evidence.keeps_its_axis)
+      return false;
     const auto is_other = [&](size_t other) { return other != axis && is_vacant(other); };
     return std::ranges::any_of(std::views::iota(size_t{0}, old_result_.size()), is_other);
   }

@@ -145,7 +145,7 @@ class Candidates {
     if (old > 3) add({count - 1});
     if (!scales()) return;
     if (old > 2) add({count, count - 1});
-    if (old > 4) add({count, 1, ScalarFormula::Function::root});
+    if (old > (follows_sum ? 2 : 4)) add({count, 1, ScalarFormula::Function::root});
     if (!follows_sum || old <= 2) return;
     for (const Size& other : {count + 1, count * 2, count * count}) add({other});
     if (old > 4) add({count, 2});
@@ -178,7 +178,7 @@ class Candidates {
     if (planner_.is_resized(data_)) found.append_range(planner_.summed);
     for (const Size& size : found) {
       const int64_t old = sizes_.old_size(size);
-      if (old <= 4) continue;
+      if (old < 4) continue;
       if (!has_head_size(Size(old) * old)) add({size});
       // A whole root, such as 4, could be anything.
       const auto root = std::llround(std::sqrt(old));

@@ -72,8 +72,8 @@ class NodeCopy {
 
   bool need(size_t operand, const Sizes& shape) {
     if (shape == shape_of(operand)) return true;
-    Regrown regrown = regrow_within(*node_.input(operand), shape, planner_, depth_ + 1);
-    if (regrown) operands_[operand] = *std::move(regrown);
+    const Regrown regrown = regrow_within(*node_.input(operand), shape, planner_, depth_ + 1);
+    if (regrown) operands_[operand] = *regrown;
     if (!regrown && !obstacle) obstacle = regrown.error();
     return true;
   }

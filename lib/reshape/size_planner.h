@@ -146,8 +146,10 @@ void plan_made_axes(Node& node, SizePlanner& planner);
 void plan_outputs(Graph& graph, SizePlanner& planner);
 void drop_questions_on_unread_axes(const Graph& graph, SizePlanner& planner);
 
-// plan_positions.cpp
+// plan_slice.cpp
 bool plan_slice(Node& node, SizePlanner& planner);
+
+// plan_positions.cpp
 bool plan_split(Node& node, SizePlanner& planner);
 bool plan_gather(Node& node, SizePlanner& planner);
 bool plan_top_k(Node& node, SizePlanner& planner);

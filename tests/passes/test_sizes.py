@@ -78,6 +78,15 @@ def test_a_doubt_is_refused_until_test_data_settles_it(entry, form, tmp_path):
     assert_right(entry, tmp_path, [NEW] if form == "numbers" else [OLD, 12, NEW])
 
 
+@pytest.mark.parametrize("name", ["position ids", "a causal mask", "a detector's grid"])
+@pytest.mark.parametrize("form", FORMS)
+def test_positions_are_made_without_range_at_opset_9(name, form, tmp_path):
+    assert resize(SETTLED[name], tmp_path, "--opset", "9").code == 0
+    outcome = onnxfix(tmp_path / "out.onnx", "--in-place", *set_shape(SETTLED[name], form))
+    assert outcome.code == 0, outcome.printed
+    assert_right(SETTLED[name], tmp_path, [NEW])
+
+
 def test_unsafe_takes_the_likeliest_reading(tmp_path):
     entry = DOUBTFUL["a mean over the area"]
     assert resize(entry, tmp_path, *set_shape(entry, "names"), "--unsafe").code == 0

@@ -68,7 +68,7 @@ SETTLED = {
     "the first rows of a table": lambda n: ([1, n, 3], f"p = Slice(w(40, 3), [0], [{n}]) y = Add(x, p)"),
     "a causal mask": lambda n: (
         [1, n, 3],
-        f"""m = Constant<value = float[{n}, {n}] {{{", ".join(str(-99 * (j > i)) for i in range(n) for j in range(n))}}}>()
+        f"""m = Identity({np.triu(np.full((n, n), -99.0), 1).tolist()})
         k = Transpose<perm = [0, 2, 1]>(x) s = MatMul(x, k) a = Add(s, m) p = Softmax(a) y = MatMul(p, x)""",
     ),
     "an identity matrix": lambda n: ([1, n, n], f"y = Add(x, {np.eye(n).tolist()})"),
@@ -178,7 +178,8 @@ COINCIDENCES = {
     "a thumbnail": lambda n: ([1, 2, n, n], "y = Resize(x, , , [1, 2, 4, 4])"),
     "one of two": lambda n: (
         [1, n, 3],
-        f"c = Slice(x, [0], [8], [1]) a = ReduceMax<axes = [1]>(c) s = ReduceSum(x, [1]) m = Div(s, {n}.0) y = Add(a, m)",
+        f"""c = Slice(x, [0], [8], [1]) a = ReduceMax<axes = [1]>(c)
+        s = ReduceSum(x, [1]) m = Div(s, {n}.0) y = Add(a, m)""",
     ),
 }
 
