@@ -22,6 +22,8 @@ ONNXFIX = HERE.parent / "build/bin/onnxfix"
 FOLDER = Path(os.environ["ONNXFIX_CACHE"]) / "models"
 TRACED = ["resnet-50", "resnet-50-unfused", "mobilenet-v3", "swin-t", "dinov2-small", "minilm", "bert-base", "gpt2"]
 MODELS = [*TRACED, "dynamo-convnext", "dynamo-swin-t", "dynamo-bert", "dynamo-bert-static"]
+# Those in which onnxruntime's optimizer for transformers finds attention to begin with.
+FUSABLE = ["minilm", "bert-base"]
 PEERS = ["onnxsim", "onnxslim"]
 
 
@@ -36,9 +38,9 @@ class Simplified:
         )
 
 
-def ask(question: str, *files: Path) -> Any:
+def ask(question: str, *files: Path, python: Path | str = sys.executable) -> Any:
     """In another process, since a child's peak memory starts from its parent's."""
-    command = [sys.executable, str(HERE / "simplifying_judge.py"), question, *map(str, files)]
+    command = [str(python), str(HERE / "simplifying_judge.py"), question, *map(str, files)]
     return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
@@ -64,11 +66,13 @@ def describe_gain(ours: Cost, peers: list[Cost]) -> str:
     return f"{wall:.0f}× ({cpu:.0f}×) | {ours.mebibytes / min(peer.mebibytes for peer in peers):.0%}"
 
 
-def describe_runs(source: Path, result: Path) -> str:
+def describe_runs(source: Path, result: Path, peers_python: Path) -> str:
     runs = ask("runs", source, result)
     lost = ", ".join(f"{count} {op}" for op, count in runs["lost"].items()) or "none"
+    files = [source, result] if source.stem in FUSABLE else []
+    attention = " to ".join(str(ask("attention", file, python=peers_python)) for file in files)
     sizes = result.stat().st_size / source.stat().st_size
-    return f"{sizes:.1%} | {runs['error']:.0e} | {runs['time']:.0%} | {runs['attention']} | {lost}"
+    return f"{sizes:.1%} | {runs['error']:.0e} | {runs['time']:.0%} | {attention} | {lost}"
 
 
 def main() -> None:
@@ -87,7 +91,7 @@ def main() -> None:
         source = FOLDER / f"{name}.onnx"
         with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
             ours = with_onnxfix(source, Path(scratch, "out.onnx"), options.rounds)
-            in_runtime.append(f"| {name} | {describe_runs(source, Path(scratch, 'out.onnx'))} |")
+            in_runtime.append(f"| {name} | {describe_runs(source, Path(scratch, 'out.onnx'), options.python)} |")
         peers = [with_peer(options.python.with_name(program), source) for program in PEERS]
         counts.append([one.nodes for one in (ours, *peers)])
         gain = describe_gain(ours.cost, [peer.cost for peer in peers])

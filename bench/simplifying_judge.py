@@ -2,6 +2,7 @@
 
 simplifying_judge.py nodes MODEL            its nodes, also those in subgraphs, but no Constants
 simplifying_judge.py runs ORIGINAL RESULT   how the two compare in onnxruntime, with all optimizations and one thread
+simplifying_judge.py attention MODEL        how many Attention nodes onnxruntime's optimizer for BERT makes of it
 """
 
 import json
@@ -9,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -79,14 +81,27 @@ def compare_runs(original_path: str, result_path: str) -> dict[str, Any]:
     return {
         "error": error(result.outputs, original.outputs),
         "time": min(after) / min(before),
-        "attention": f"{original.fused['Attention']} to {result.fused['Attention']}",
         "lost": original.fused - result.fused,
     }
 
 
+def count_fused_attention(path: str) -> Any:
+    sys.path.remove(str(Path(__file__).resolve().parent))  # It has a module called float16 too.
+    from onnxruntime.transformers.optimizer import optimize_model  # It needs packages that only the peers have.
+
+    return optimize_model(path, "bert", opt_level=0).get_fused_operator_statistics()["Attention"]
+
+
+QUESTIONS: dict[str, Callable[..., Any]] = {
+    "nodes": lambda path: count_nodes(onnx.load(path).graph),
+    "runs": compare_runs,
+    "attention": count_fused_attention,
+}
+
+
 def main() -> None:
     question, *files = sys.argv[1:]
-    print(json.dumps(count_nodes(onnx.load(files[0]).graph) if question == "nodes" else compare_runs(*files)))
+    print(json.dumps(QUESTIONS[question](*files)))
 
 
 if __name__ == "__main__":
