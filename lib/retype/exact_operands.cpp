@@ -29,16 +29,18 @@ bool makes_steps(const Node& node, Analysis& analysis) {
   return looks_up || (has_trait(node, Trait::jumps | Trait::quantizes) && !node.is_any_of({"TopK", "Sign"}));
 }
 
-/// Whether a layer works on what the caller gives, as the one that makes Fourier features of a timestep does.
-bool has_no_layer_before(const Node& layer, Analysis& analysis) {
-  const auto comes_from_layer = [](const Value* value) {
-    return value->producer() && has_trait(*value->producer(), Trait::contracts);
-  };
-  const auto before_first_layer = [&](const Value& value) { return !comes_from_layer(&value); };
-  const Upstream before({layer.output()}, analysis, before_first_layer);
-  return std::ranges::none_of(before.values, [&](const Value* value) {
-    return std::ranges::any_of(float_sources(*value, analysis), comes_from_layer);
-  });
+/// For each value, the most layers that lie one after another on the way to it.
+std::unordered_map<const Value*, int> layers_before(std::span<Node* const> nodes, Analysis& analysis) {
+  std::unordered_map<const Value*, int> layers;
+  for (const Node* node : nodes) {
+    for (const Value* output : node->outputs()) {
+      if (!output) continue;
+      int most = 0;
+      for (const Value* source : float_sources(*output, analysis)) most = std::max(most, layers[source]);
+      layers[output] = most + (has_trait(*node, Trait::contracts) ? 1 : 0);
+    }
+  }
+  return layers;
 }
 
 }  // namespace
@@ -60,16 +62,14 @@ void keep_exact_operands(Graph& graph, Analysis& analysis, HalfChoice& choice) {
   choice.keep_nodes("a tree's splits", std::bind_front(&Upstream::has_node, &of_trees));
   choice.keep_weights("a tree's splits", std::bind_front(&Upstream::has_value, &of_trees));
 
-  // An angle can be of any size if it is made straight from an input, so there even the weights must be exact.
   const Upstream of_angles = upstream_of([](const Use& use) { return is_periodic(*use.node); });
   choice.keep_nodes("the angle of a sine",
                     [&](const Node* node) { return is_periodic(*node) || of_angles.has_node(node); });
-  choice.keep_weights("the angle of a sine", [&](const Value* weight) {
-    return of_angles.has_value(weight) && std::ranges::any_of(weight->uses(), [&](const Use& use) {
-             return role_of(use) == Role::data && !has_trait(*use.node, Trait::moves) && use.node->output() &&
-                    has_no_layer_before(*use.node, analysis);
-           });
-  });
+  // An angle can be of any size if one layer makes it from an input, as from a timestep. Then its weights count too.
+  std::unordered_map<const Value*, int> layers = layers_before(nodes, analysis);
+  const Upstream of_first_angles =
+      upstream_of([&](const Use& use) { return is_periodic(*use.node) && layers[use.node->input(0)] <= 1; });
+  choice.keep_weights("the angle of a sine", std::bind_front(&Upstream::has_value, &of_first_angles));
 
   const Upstream of_steps = upstream_of([&](const Use& use) {
     const bool places = role_of(use) == Role::shape || role_of(use) == Role::indices;

@@ -43,14 +43,17 @@ NumberRange louder(NumberRange range) {
 }
 
 std::vector<NumberRange> ranges_for(const Value& input, const Shape& shape, Analysis& analysis,
-                                    const InputOptions& options, Loudness loudness) {
+                                    const InputOptions& options, const InputStyle& style) {
   const auto stated = options.ranges.find(input.name);
   const bool is_stated = stated != options.ranges.end();
   std::vector<NumberRange> ranges = is_stated ? std::vector{stated->second} : expected_ranges(input, analysis);
-  if (ranges.empty()) return {is_networks_own(input) ? NumberRange{-1, 1} : guessed_range(shape, loudness)};
+  if (ranges.empty()) {
+    const NumberRange guess = is_networks_own(input) ? NumberRange{-1, 1} : guessed_range(shape, style.loudness);
+    return {{style.gain * guess.low, style.gain * guess.high}};
+  }
   for (NumberRange& range : ranges) {
-    if (loudness == Loudness::quiet) range = quieter(range);
-    if (loudness == Loudness::loud && !is_stated) range = louder(range);
+    if (style.loudness == Loudness::quiet) range = quieter(range);
+    if (style.loudness == Loudness::loud && !is_stated) range = louder(range);
   }
   return ranges;
 }
@@ -91,7 +94,7 @@ TestInputs make_plausible_inputs(const Graph& graph, Analysis& analysis, InputOp
   std::mt19937_64 random(style.draw);
   options.seed = style.draw;
   options.make_signal = [&](const Value& input, const Shape& shape) {
-    const std::vector<NumberRange> ranges = ranges_for(input, shape, analysis, options, style.loudness);
+    const std::vector<NumberRange> ranges = ranges_for(input, shape, analysis, options, style);
     const bool is_own = is_networks_own(input) && !options.ranges.contains(input.name);
     if (!is_own) parts.push_back(describe_ranges(input, ranges));
     return make_signal(shape, ranges, is_own ? Texture::noise : style.texture, random);

@@ -21,6 +21,8 @@ struct InputStyle {
   Loudness loudness = Loudness::ordinary;
   Texture texture = Texture::mixed;
   uint64_t draw = 0;
+  /// A factor for the ranges that are only guessed.
+  double gain = 1;
 };
 
 /// The description names the ranges too: "pixels in 0:255, batch=1".

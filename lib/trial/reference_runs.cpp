@@ -31,6 +31,12 @@ void note_output_sizes(std::vector<ReferenceRun>& runs) {
   for (ReferenceRun& run : runs) run.output_sizes = by_kind[kind_of(run)];
 }
 
+/// The ends of float32's range don't count, since masks are made of them.
+bool is_absurdly_large(const Datum& output) { return largest_float_in(output) > 1e9 && largest_float_in(output) < 1e38; }
+
+/// Ends a run that is only for the sizes of its values.
+struct SeenEnough : std::exception {};
+
 class ReferenceRunner {
  public:
   ReferenceRunner(const Model& model, Analysis& analysis, const TrialOptions& options, const RunWatcher* watcher)
@@ -66,11 +72,30 @@ class ReferenceRunner {
     constexpr int64_t most_cheap_work = 1'000'000;
     for (const Sizing& sizing : plausible_sizings(model_.graph(), analysis_)) {
       if (is_hopeless_) break;
-      if (!run({sizing}, true)) continue;
+      if (!run_without_explosion(sizing)) continue;
       result_.is_cheap = work_ <= most_cheap_work && seeds_for(model_) > 1;
+      // Some models, such as those for speech, do more work the larger their inputs' numbers are.
+      if (!result_.is_cheap) most_work_for_ranges_ = 2 * work_;
       return sizing;
     }
     return std::nullopt;
+  }
+
+  /// Beside an output of 1e20, any error looks small. The guessed ranges were probably far too bold then, unless
+  /// narrower ones give the same.
+  bool run_without_explosion(const Sizing& sizing) {
+    rejects_explosions_ = true;
+    bool has_run = run({sizing}, true);
+    if (std::exchange(has_exploded_, false)) {
+      gain_ = 0.1;
+      has_run = run({sizing}, true);
+    }
+    rejects_explosions_ = false;
+    if (has_run || gain_ == 1) return has_run;
+    gain_ = 1;
+    has_exploded_ = false;
+    outcomes_.clear();
+    return run({sizing}, true);
   }
 
   /// A cache that isn't empty also turns on switches such as use_cache_branch. A model without one gets zeros for the
@@ -122,7 +147,8 @@ class ReferenceRunner {
   }
 
   /// Says whether the model runs on such inputs.
-  bool run(const InputStyle& style, bool is_compared) {
+  bool run(InputStyle style, bool is_compared) {
+    style.gain = gain_;
     if (!is_compared && !watcher_) return true;
     ReferenceRun run{.loudness = style.loudness, .is_compared = is_compared};
     try {
@@ -153,6 +179,7 @@ class ReferenceRunner {
     if (watcher_) executor.on_value = watcher_->on_value;
     executor.adjust_outputs = [&](const Node& node, std::span<const Datum> inputs, std::span<Datum> outputs) {
       work_ += work_of_call + (!outputs.empty() && outputs.front().is_tensor() ? outputs.front().tensor().size() : 0);
+      if (!run.is_compared && work_ > most_work_for_ranges_) throw SeenEnough();
       // The executor runs some ops through the standard's function bodies, which are not the model's own nodes.
       if (&node.graph().model() != &model_) return;
       entered_.insert(&node.graph());
@@ -160,6 +187,10 @@ class ReferenceRunner {
     };
     try {
       run.outputs = executor.run(model_.graph(), run.inputs.feed);
+      has_exploded_ = rejects_explosions_ && std::ranges::any_of(run.outputs, is_absurdly_large);
+      require(!has_exploded_, "its outputs are absurdly large");
+    } catch (const SeenEnough&) {
+      run.outputs.clear();
     } catch (const Error& error) {
       result_.failure = error.what();
       is_hopeless_ = !dynamic_cast<const Invalid*>(&error);  // Other sizes won't help against an unknown op or a limit.
@@ -182,6 +213,10 @@ class ReferenceRunner {
   std::set<const Graph*> entered_;
   /// Of the last run.
   int64_t work_ = 0;
+  int64_t most_work_for_ranges_ = std::numeric_limits<int64_t>::max();
+  double gain_ = 1;
+  bool rejects_explosions_ = false;
+  bool has_exploded_ = false;
   bool is_hopeless_ = false;
 };
 
