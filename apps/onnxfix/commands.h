@@ -16,5 +16,6 @@ Action define_merge(CLI::App& command);
 Action define_diff(CLI::App& command);
 Action define_inspect(CLI::App& command);
 Action define_run(CLI::App& command);
+Action define_reduce(CLI::App& command);
 
 }  // namespace onnxfix

@@ -55,6 +55,7 @@ int run_command_line(int argc, char** argv) {
         add("diff", "Compare the graphs and the outputs of two models", define_diff),
         add("inspect", "Summarize a model: interface, opsets, ops and sizes", define_inspect),
         add("run", "Execute a model, and compare with stored outputs", define_run),
+        add("reduce", "Shrink a model that goes wrong in a runtime, for a bug report", define_reduce),
     };
   }();
   const Action repair = define_repair(app);

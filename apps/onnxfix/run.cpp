@@ -25,6 +25,7 @@ Action define_run(CLI::App& command) {
   return [&command, job] {
     const Settings settings = settings_from(command, Command::run);
     job->data = settings.job.data;
+    job->runtime = settings.job.runtime;
     job->budget = settings.job.budget;
     const std::vector<RunResult> results = run_model(*job);
     for (const RunResult& result : results) {

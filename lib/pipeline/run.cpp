@@ -94,6 +94,7 @@ RunResult run_on(const Model& model, TrialOptions options, const RunJob& job, co
           compare_with_stored(output.datum, expected->second, options.tolerance.value_or(end_to_end_tolerance(model)));
     }
   }
+  if (job.runtime.is_given()) result.in_runtime = verdict_of_runtime(model, {.given = inputs}, job.runtime);
   result.test_set = stored.name;
   if (!job.save.empty() && !result.failure) {
     const std::filesystem::path folder = std::filesystem::path(job.save) / stored.name;
@@ -106,7 +107,7 @@ RunResult run_on(const Model& model, TrialOptions options, const RunJob& job, co
 
 bool RunResult::passed() const {
   const auto differs = [](const Output& output) { return output.comparison && output.comparison->mismatch; };
-  return !failure && std::ranges::none_of(outputs, differs);
+  return !failure && std::ranges::none_of(outputs, differs) && (!in_runtime || in_runtime->agrees);
 }
 
 std::vector<RunResult> run_model(const RunJob& job) {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/job.h"
+#include "pipeline/in_runtime.h"
 #include "pipeline/profile.h"
 
 namespace onnxfix {
@@ -14,6 +14,7 @@ namespace onnxfix {
 struct RunJob {
   std::string model;
   DataOptions data;
+  RuntimeOptions runtime;
   Budget budget;
   /// A folder for the inputs and the outputs.
   std::string save;
@@ -36,6 +37,8 @@ struct RunResult {
   std::vector<Output> outputs;
   /// Why the model didn't run.
   std::optional<std::string> failure;
+  /// Absent unless the job names a runtime.
+  std::optional<RuntimeVerdict> in_runtime;
   bool is_random = false;
   double seconds = 0;
   Strings saved;

@@ -68,6 +68,7 @@ std::string run_report(const RunResult& result) {
   if (result.is_random && !result.failure && !result.passed()) {
     lines.emplace_back("the model has random ops, which draw other numbers in each runtime");
   }
+  if (result.in_runtime) lines.push_back(result.in_runtime->text);
   if (result.profile) lines.append_range(profile_lines(*result.profile));
   for (const std::string& path : result.saved) lines.push_back("wrote " + path);
   if (!result.failure) lines.push_back("ran in " + duration(result.seconds));

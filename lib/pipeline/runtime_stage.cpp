@@ -177,16 +177,7 @@ std::optional<std::string> RuntimeStage::evidence(const Attempt& attempt) const 
     if (!target.is_named) return std::nullopt;
     return fmt::format("only the table for {} was consulted; --runtime runs the model there", target.name);
   }
-  const std::string& title = trials_->runtime.title();
-  Strings sizes;
-  for (const TestInputs& inputs : trials_->passed) {
-    if (!inputs.description.empty()) sizes.push_back(inputs.description);
-  }
-  const std::string at = sizes.empty() ? "" : fmt::format(" ({})", fmt::join(sizes, "; "));
-  if (trials_->has_compared) return fmt::format("{} gives the same outputs{}", title, at);
-  const std::string_view reason =
-      trials_->runtime.gives_outputs() ? "onnxfix can't run the model" : "the command has no {outputs}";
-  return fmt::format("{} takes the model{}, but its outputs were not compared, since {}", title, at, reason);
+  return trials_->success;
 }
 
 }  // namespace onnxfix

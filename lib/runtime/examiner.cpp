@@ -72,6 +72,15 @@ double runtime_tolerance(const Model& model) {
   return std::max(in_float32, is_quantized ? of_types : of_types / 2);
 }
 
+std::string describe_success(const Runtime& runtime, const Sample& sample) {
+  const std::string& sizes = sample.inputs.description;
+  const std::string at = sizes.empty() ? "" : fmt::format(" ({})", sizes);
+  if (runtime.gives_outputs() && !sample.outputs.empty())
+    return fmt::format("{} gives the same outputs{}", runtime.title(), at);
+  return fmt::format("{} takes the model{}, but its outputs were not compared, since {}", runtime.title(), at,
+                     runtime.gives_outputs() ? "onnxfix can't run the model" : "the command has no {outputs}");
+}
+
 std::optional<Fault> Examiner::fault_in_piece(const Sample& sample) {
   constexpr double least_seconds = 5;
   const double allowed = runtime.options.seconds;

@@ -24,6 +24,9 @@ std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& exp
 /// The share that a runtime's own rounding explains in this model.
 double runtime_tolerance(const Model& model);
 
+/// "OpenCV 4.14.0 gives the same outputs (batch=1)", for a sample in which no fault was found.
+std::string describe_success(const Runtime& runtime, const Sample& sample);
+
 class Examiner {
  public:
   explicit Examiner(Runtime& runtime) : runtime(runtime) {}

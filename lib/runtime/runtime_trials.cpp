@@ -13,7 +13,7 @@ void RuntimeTrials::start_attempt(Depth depth) {
 
 Diagnosis RuntimeTrials::diagnose(const Model& model, const InputOptions& options) {
   blocking_ops.clear();
-  passed.clear();
+  success.clear();
   // A model that works as it is costs one question. One that we have changed is tried at other sizes too.
   for (const Sample& sample : samples_of(model, options, depth_ == Depth::whole ? 1 : 2)) {
     const Diagnosis diagnosis = diagnose(sample);
@@ -21,8 +21,8 @@ Diagnosis RuntimeTrials::diagnose(const Model& model, const InputOptions& option
       if (!culprit.cure) blocking_ops.insert(format_as(model.node(culprit.node_id).op()));
     }
     if (diagnosis.of_whole) return diagnosis;
-    passed.push_back(sample.inputs);
-    has_compared = runtime.gives_outputs() && !sample.outputs.empty();
+    success +=
+        success.empty() ? describe_success(runtime, sample) : fmt::format(", also at {}", sample.inputs.description);
   }
   return {};
 }

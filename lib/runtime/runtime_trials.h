@@ -30,9 +30,8 @@ class RuntimeTrials {
 
   /// The ops of the nodes that the last diagnosis found no cure for.
   std::set<std::string> blocking_ops;
-  /// The inputs on which the last diagnosis found nothing wrong, and whether it had outputs to compare with.
-  std::vector<TestInputs> passed;
-  bool has_compared = false;
+  /// What the last diagnosis saw, if it found nothing wrong.
+  std::string success;
 
  private:
   Diagnosis diagnose(const Sample& sample);

@@ -130,7 +130,11 @@ std::vector<Sample> samples_of(const Model& model, const InputOptions& options, 
   try_test_inputs(model.graph(), analysis, options, rounds, [&](const TestInputs& inputs) {
     Sample sample(clone(model), inputs);
     const bool has_run = !sample.outputs.empty();
-    if (has_run || failed.empty()) (has_run ? samples : failed).push_back(std::move(sample));
+    if (has_run) {
+      samples.push_back(std::move(sample));
+    } else if (failed.empty()) {
+      failed.push_back(std::move(sample));
+    }
     return has_run;
   });
   // Other values at the same sizes tell little more about a runtime.

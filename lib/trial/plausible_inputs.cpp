@@ -17,9 +17,10 @@ bool is_image(const Shape& shape) {
   return shape.size() == 4 && (counts_colors(shape[1]) || counts_colors(shape[3]));
 }
 
-/// What a network has computed, such as a decoder's cache, has the modest size of that network's values.
+/// What a network has computed, such as a decoder's cache or a speaker's style, has the modest size of that network's
+/// values.
 bool is_networks_own(const Value& input) {
-  return mentions(lower_case(input.name), {"past", "cache", "hidden", "state", "embed"});
+  return mentions(lower_case(input.name), {"past", "cache", "hidden", "state", "embed", "style", "speaker"});
 }
 
 NumberRange guessed_range(const Shape& shape, Loudness loudness) {

@@ -1,3 +1,4 @@
+#include "analysis/symbolic_sizes.h"
 #include "legalize/lowering.h"
 #include "legalize/shorthand.h"
 
@@ -10,6 +11,10 @@ void spell_out_flattening(Node& node, Rewriter& rewriter) {
   const Node* source = node.input(0)->producer();
   const auto rank = source && source->is("Flatten") ? 2 : rewriter.analysis.type(*node.input(0)).rank();
   if (axis == -1 || axis + 1 == rank) return;
+  // Symbolic sizes know more ranks, and by them the rule no-op would remove the Flatten again.
+  if (!rank && axis >= 0 && rewriter.sizes().size(*node.input(0), axis) &&
+      !rewriter.sizes().size(*node.input(0), axis + 1))
+    return;
   const auto lowered = redraw(node, rewriter.analysis, [&](Sketch& s) {
     Value& rows = s("Flatten", {s.input(0)}, {{"axis", s.opset() < 11 ? s.axis(s.input(0), axis) : axis}});
     Value& y = s(node.op(), {rows}, {{"axis", int64_t{1}}});
