@@ -141,7 +141,7 @@ GROUPS: dict[str, Callable[[list[str], int], None]] = {
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    every_group = [*GROUPS, "opsets", "resizing", "simplify"]
+    every_group = [*GROUPS, "opsets", "float16", "resizing", "simplify"]
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(every_group)} (default: all)")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--rounds", type=int, default=5)
@@ -155,6 +155,9 @@ def main() -> None:
         for name in groups:
             if name == "opsets":
                 print("\n" + measure([sys.executable, HERE / "opset_conversion.py"]).printed)
+            elif name == "float16":
+                print(flush=True)
+                subprocess.run([sys.executable, HERE / "halving.py", peer("python")], check=True)
             elif name == "resizing":
                 print(flush=True)
                 subprocess.run([peer("python"), HERE / "resizing_models.py", CACHE / "resizing"], check=True)

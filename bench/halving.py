@@ -81,7 +81,7 @@ def row(name: str, peer_python: Path, scratch: Path) -> str:
         f"{converting:.1f} s, {converting / running:.1f} runs",
     ]
     for peer in PEERS:
-        command: Command = [peer_python, HERE / "float16_peers.py", peer, source, result]
+        command: Command = [peer_python, HERE / "halving_peers.py", peer, source, result]
         cells.append(judge_peer(command, source, result, feed, expected))
     return f"| {' | '.join(cells)} |"
 
