@@ -19,6 +19,10 @@ foreach(script ${scripts})
   set_tests_properties(${script} PROPERTIES ENVIRONMENT ONNXFIX=$<TARGET_FILE:onnxfix>)
 endforeach()
 
+# tests/legalize hands what it writes to onnxruntime.
+add_executable(draw_spellings ${PROJECT_SOURCE_DIR}/tools/draw_spellings.cpp)
+target_link_libraries(draw_spellings PRIVATE onnxfix_legalize onnxfix_io)
+
 add_executable(generate_operator_docs ${PROJECT_SOURCE_DIR}/tools/generate_operator_docs.cpp)
 target_link_libraries(generate_operator_docs PRIVATE onnxfix_exec onnxfix_legalize)
 add_test(NAME operator_docs COMMAND generate_operator_docs --check docs/operators.md

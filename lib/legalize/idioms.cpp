@@ -20,14 +20,15 @@ int64_t checked_axis(int64_t axis, int64_t rank) {
 }
 
 Value& length_of(Sketch& s, Value& x, int64_t axis) {
+  if (const auto size = s.analysis().type(x).size(axis)) return s.constant(Tensor::scalar(*size));
   return s("Gather", {s("Shape", {x}), s.constant(Tensor::scalar(s.opset() < 11 ? s.axis(x, axis) : axis))});
 }
 
 Value& positions_along(Sketch& s, Value& x, int64_t axis) {
   Value& positions = s("Range", {s.scalar(int64, 0), length_of(s, x, axis), s.scalar(int64, 1)});
   const int64_t later = axis < 0 ? -axis - 1 : s.rank(x) - axis - 1;
-  if (later == 0) return positions;
-  return s("Unsqueeze", {positions}, {{"axes", counting(1, later + 1)}});
+  if (later == 0) return folded(s, positions);
+  return folded(s, s("Unsqueeze", {positions}, {{"axes", counting(1, later + 1)}}));
 }
 
 Value& from_front(Sketch& s, Value& indices, Value& x, int64_t axis) {

@@ -17,12 +17,18 @@ namespace onnxfix {
 // One line for each file of lowerings.
 // clang-format off
 #define ONNXFIX_LOWERING_FAMILIES(FAMILY) \
+  FAMILY(convolution) \
   FAMILY(einsum) \
   FAMILY(elementary) \
   FAMILY(experimental) \
+  FAMILY(integer_products) \
+  FAMILY(logic) \
   FAMILY(microsoft_attention) \
   FAMILY(microsoft_fusions) \
   FAMILY(microsoft_quantization) \
+  FAMILY(ml_linear) \
+  FAMILY(recurrent) \
+  FAMILY(reductions) \
   FAMILY(sound_bodies) \
   FAMILY(standard_arithmetic) \
   FAMILY(standard_indexing) \

@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "legalize/lowering.h"
+#include "legalize/same_op.h"
 
 namespace onnxfix {
 
@@ -10,7 +11,12 @@ namespace onnxfix {
 // clang-format off
 #define ONNXFIX_SPELLING_FAMILIES(FAMILY) \
   FAMILY(any_op) \
-  FAMILY(product)
+  FAMILY(broadcasting) \
+  FAMILY(comparison) \
+  FAMILY(movement) \
+  FAMILY(product) \
+  FAMILY(window) \
+  FAMILY(element_type)
 // clang-format on
 
 #define ONNXFIX_DECLARE_SPELLINGS(family) Spellings family##_spellings();
@@ -25,11 +31,9 @@ bool is_for(const Spelling& spelling, std::string_view op) {
 
 /// Two negations are exact, and unlike an Identity, hardly any runtime removes them.
 Operands behind_two_negations(Sketch& s) {
-  const Node& copy =
-      s.node(s.original.op(), {s.inputs().begin(), s.inputs().end()}, s.attributes, s.original.outputs().size());
-  if (!is_float(s.element(*copy.output()))) s.decline("its result is no float");
-  Operands results(copy.outputs().begin(), copy.outputs().end());
-  results.front() = s("Neg", {s("Neg", {copy.output()})});
+  Operands results = same_op_on(s, own_inputs(s), s.attributes);
+  if (!is_float(s.element(*results.front().value))) s.decline("its result is no float");
+  results.front() = s("Neg", {s("Neg", {results.front()})});
   return results;
 }
 
@@ -51,6 +55,14 @@ std::vector<const Spelling*> spellings_of(const OpName& op) {
   }
   if (has_lowering(op)) found.push_back(&lowering);
   return found;
+}
+
+std::vector<Operands (*)(Sketch&)> drawings_of(const OpName& op) {
+  std::vector<Operands (*)(Sketch&)> drawings{draw_lowering};
+  for (const Spelling* spelling : spellings_of(op)) {
+    if (!spelling->ops.empty()) drawings.push_back(spelling->draw);
+  }
+  return drawings;
 }
 
 const Spelling& spelling_with_barrier() {

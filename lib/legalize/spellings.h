@@ -29,6 +29,9 @@ using Spellings = std::vector<Spelling>;
 /// Those for the op, the cheapest first. Its lowering is among them.
 std::vector<const Spelling*> spellings_of(const OpName& op);
 
+/// For doing without an op: its lowering, and then the spellings that are made for it. Some of these keep the op.
+std::vector<Operands (*)(Sketch&)> drawings_of(const OpName& op);
+
 /// The node as it is, with something behind it that keeps a runtime from fusing it with its readers.
 const Spelling& spelling_with_barrier();
 

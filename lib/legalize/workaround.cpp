@@ -1,15 +1,19 @@
 #include "legalize/workaround.h"
 
 #include <limits>
+#include <ranges>
 
 #include "ir/cast.h"
 #include "legalize/shorthand.h"
+#include "legalize/spellings.h"
 #include "legalize/support.h"
 
 namespace onnxfix {
 namespace {
 
 using enum DataType;
+
+constexpr int deepest_workaround = 3;
 
 /// Whether the op gives the same on `wide`, once its result is cast back.
 bool may_stand_in(const Node& node, DataType wide, DataType type) {
@@ -23,6 +27,11 @@ bool may_stand_in(const Node& node, DataType wide, DataType type) {
   return holds_all(wide, type) && (is_integer(wide) || op.only_selects());
 }
 
+bool allows(const Schema& schema, std::string_view variable, DataType type) {
+  const auto is_fine = [&](const Parameter& formal) { return formal.type_variable != variable || formal.allows(type); };
+  return std::ranges::all_of(schema.inputs, is_fine) && std::ranges::all_of(schema.outputs, is_fine);
+}
+
 /// The narrowest types for which the target has a kernel.
 std::optional<TypeChoice> wider_types(const Node& node, Analysis& analysis, const Conversions& conversions) {
   const Schema* schema = find_schema(node);
@@ -30,12 +39,6 @@ std::optional<TypeChoice> wider_types(const Node& node, Analysis& analysis, cons
   const std::vector<Binding> own = bindings_of(node, analysis);
   const Kernels& kernels = *conversions.target().kernels;
   const std::string op = format_as(node.op());
-  const auto allows = [&](std::string_view variable, DataType type) {
-    const auto is_fine = [&](const Parameter& formal) {
-      return formal.type_variable != variable || formal.allows(type);
-    };
-    return std::ranges::all_of(schema->inputs, is_fine) && std::ranges::all_of(schema->outputs, is_fine);
-  };
 
   // Each variable in turn takes the first type that leaves some kernel in the running.
   std::vector<Binding> chosen;
@@ -45,7 +48,7 @@ std::optional<TypeChoice> wider_types(const Node& node, Analysis& analysis, cons
     const auto [variable, type] = own[chosen.size()];
     for (const DataType wide : {type, uint8, int8, int32, uint32, int64, uint64, float32, float64}) {
       const bool is_barred = conversions.target().who_lacks(wide) || conversions.precision == type;
-      if (wide != type && (is_barred || !may_stand_in(node, wide, type) || !allows(variable, wide))) continue;
+      if (wide != type && (is_barred || !may_stand_in(node, wide, type) || !allows(*schema, variable, wide))) continue;
       chosen.push_back({variable, wide});
       if (self()) return true;
       chosen.pop_back();
@@ -99,10 +102,18 @@ Operands position_of_extreme(Sketch& s) {
   return {s("ArgMax", {s.cast(s("Equal", {s.input(0), extreme}), float32)}, s.attributes)};
 }
 
+/// The lowerings of these make many nodes of each one. That is too high a price for the digits that the rule
+/// no-kernel-double gives up.
+bool is_layer_of_doubles(const Node& node, Analysis& analysis) {
+  return node.is_any_of({"Conv", "ConvTranspose", "GRU", "LSTM", "RNN"}) && node.input(0) &&
+         analysis.element(*node.input(0)) == float64;
+}
+
 bool has_workarounds(const Graph& graph, const Conversions& conversions, int depth);
 
 std::optional<Lowered> find_workaround(const Node& node, Analysis& analysis, const Conversions& conversions,
                                        int depth) {
+  if (is_layer_of_doubles(node, analysis)) return std::nullopt;
   std::vector<Drawing> drawings{on_unsigned_operands, position_of_extreme, draw_lowering};
   if (const auto types = wider_types(node, analysis, conversions)) {
     drawings.insert(drawings.begin(), [types](Sketch& s) { return with_types(s, *types); });
@@ -111,17 +122,21 @@ std::optional<Lowered> find_workaround(const Node& node, Analysis& analysis, con
     const auto lowered = redraw(node, analysis, drawing);
     if (lowered && has_workarounds(lowered->graph(), conversions, depth + 1)) return *lowered;
   }
+  // Spellings may lead back to each other, so one counts only if it needs no workaround in turn.
+  for (const auto drawing : drawings_of(node.op()) | std::views::drop(1)) {
+    const auto spelled = redraw(node, analysis, drawing);
+    if (spelled && has_workarounds(spelled->graph(), conversions, deepest_workaround)) return *spelled;
+  }
   return std::nullopt;
 }
 
 bool has_workarounds(const Graph& graph, const Conversions& conversions, int depth) {
-  constexpr int max_depth = 3;
   Analysis analysis;
   analysis.refresh(graph);
   return std::ranges::all_of(nodes_within(graph.model().graph()), [&](const Node* node) {
     if (conversions.target().who_lacks(node->op()) && !has_lowering(node->op())) return false;
     if (!missing_kernel(*node, analysis, conversions.target())) return true;
-    return depth < max_depth && find_workaround(*node, analysis, conversions, depth).has_value();
+    return depth < deepest_workaround && find_workaround(*node, analysis, conversions, depth).has_value();
   });
 }
 
@@ -133,6 +148,16 @@ std::optional<Lowered> find_workaround(const Node& node, Analysis& analysis, con
 
 bool has_workarounds(const Graph& graph, const Conversions& conversions) {
   return has_workarounds(graph, conversions, 0);
+}
+
+TypeChoice variables_that_widen(const Node& node, Analysis& analysis, DataType wide) {
+  const Schema* schema = find_schema(node);
+  if (!schema || node.is_any_of({"Cast", "CastLike"})) return {};
+  TypeChoice types;
+  for (const auto& [variable, type] : bindings_of(node, analysis)) {
+    if (type != wide && may_stand_in(node, wide, type) && allows(*schema, variable, wide)) types[variable] = wide;
+  }
+  return types;
 }
 
 Operands with_types(Sketch& s, const TypeChoice& types) {

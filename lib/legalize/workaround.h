@@ -5,8 +5,8 @@
 //   y = Where(c, a, b) on bool      becomes      y = Cast<to = bool>(Where(c, Cast<to = uint8>(a), Cast<to =
 //   uint8>(b)))
 //
-// Others move int8 operands to uint8, or use the op's lowering. Each is drafted first, and counts only if the target
-// runs all its nodes, or has a workaround for them in turn.
+// Others move int8 operands to uint8, or use the op's lowering or a spelling. Each is drafted first, and counts only if
+// the target runs all its nodes, or has a workaround for them in turn.
 
 #include <map>
 
@@ -22,6 +22,9 @@ bool has_workarounds(const Graph& graph, const Conversions& conversions);
 
 /// A type for some of the op's type variables.
 using TypeChoice = std::map<std::string_view, DataType>;
+
+/// Those of the node's type variables that can take this type without a change in the results.
+TypeChoice variables_that_widen(const Node& node, Analysis& analysis, DataType wide);
 
 /// The same op on other types, between Casts.
 Operands with_types(Sketch& s, const TypeChoice& types);

@@ -1,4 +1,5 @@
 #include "legalize/replacement.h"
+#include "legalize/spellings.h"
 #include "rewrite/rewriter.h"
 
 namespace onnxfix {
@@ -6,6 +7,16 @@ namespace {
 
 bool is_unwanted(const Node& node, const Conversions& conversions) {
   return conversions.target().who_lacks(node.op()) && !node.graph().model().find_function(node.op());
+}
+
+/// A lowering or a spelling that has no unwanted op among its parts. Null if there is none.
+Drawing direct_way(const Node& node, Analysis& analysis, const Conversions& conversions) {
+  const auto is_wanted = [&](const Node* part) { return !is_unwanted(*part, conversions); };
+  for (const auto drawing : drawings_of(node.op())) {
+    const auto drawn = redraw(node, analysis, drawing);
+    if (drawn && std::ranges::all_of(nodes_within(drawn->graph().model().graph()), is_wanted)) return drawing;
+  }
+  return nullptr;
 }
 
 /// Whether lowering the node, and its parts in turn, ever gets rid of all unwanted ops. Otherwise, the one that stays.
@@ -16,7 +27,7 @@ std::optional<std::string> unavoidable_op(const Node& node, Analysis& analysis, 
   if (!lowered || !*lowered) return depth == 0 ? std::nullopt : std::optional(format_as(node.op()));
   Analysis inner;
   for (const Node* part : nodes_within((*lowered)->graph().model().graph())) {
-    if (!is_unwanted(*part, conversions)) continue;
+    if (!is_unwanted(*part, conversions) || direct_way(*part, inner, conversions)) continue;
     if (auto op = unavoidable_op(*part, inner, conversions, depth + 1)) return op;
   }
   return std::nullopt;
@@ -25,7 +36,9 @@ std::optional<std::string> unavoidable_op(const Node& node, Analysis& analysis, 
 void lower_unwanted(Node& node, Rewriter& rewriter) {
   if (!is_unwanted(node, rewriter.conversions) || rewriter.has_open_error(node)) return;
   Report report = rewriter.report(node, "{} rules out {}", *rewriter.target.who_lacks(node.op()), node.op());
-  if (const auto op = unavoidable_op(node, rewriter.analysis, rewriter.conversions, 0)) {
+  if (const Drawing drawing = direct_way(node, rewriter.analysis, rewriter.conversions)) {
+    fix_by_lowering(report, node, rewriter, drawing);
+  } else if (const auto op = unavoidable_op(node, rewriter.analysis, rewriter.conversions, 0)) {
     report.help("it can only be written with {}, which is ruled out too", *op);
   } else {
     fix_by_lowering(report, node, rewriter);
@@ -52,7 +65,7 @@ extern const Rule unwanted_op{
     .name = "unwanted-op",
     .summary = "--without or the target rules out an op that the model uses, or its whole domain.",
     .symptom = "OpenVINO does not support the following ONNX operations: com.microsoft.FusedConv",
-    .remedy = "Write it in other standard ops, if onnxfix has a lowering for it.",
+    .remedy = "Write it in other standard ops, if onnxfix has a lowering or another spelling for it.",
     .phase = Phase::conversions,
     .wanted =
         [](const Conversions& conversions) {

@@ -47,3 +47,20 @@ def test_einsum_on_dynamic_dims(tmp_path, equation):
     result = f"float[{','.join('?' * expected.ndim)}]" if expected.ndim else "float"
     model = model_from(f'g ({declared}) => ({result} y) {{ y = Einsum<equation = "{equation}">({", ".join(inputs)}) }}')
     np.testing.assert_allclose(converted(model, "Einsum", tmp_path).run(None, inputs)[0], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("ops", "text"),
+    [
+        ("Less,Greater", "g (float[3] a, float[3] b) => (bool[3] y) { y = Less(a, b) }"),
+        ("Equal,Less,Greater,Not", "g (float[3] a, float[3] b) => (bool[3] y) { y = Equal(a, b) }"),
+        ("Where", "g (float[3] a, float[3] b) => (float[3] y) { c = Less(a, b) y = Where(c, a, b) }"),
+        ("Softmax", "g (float[3] a, float[3] b) => (float[3] y) { c = Min(a, b) y = Softmax<axis = 0>(c) }"),
+    ],
+)
+def test_spellings_serve_where_no_lowering_does(tmp_path, ops, text):
+    model = model_from(text, opset=12)
+    result = converted(model, ops, tmp_path)
+    assert not set(ops.split(",")) & {node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node}
+    inputs = {"a": np.array([-np.inf, 2, 3], "f"), "b": np.array([1, 2, -4], "f")}
+    np.testing.assert_allclose(result.run(None, inputs)[0], session(model).run(None, inputs)[0], rtol=1e-6)

@@ -1,6 +1,7 @@
 // Ops whose function body in the standard can't be trusted: it overflows, cancels or divides by zero where runtimes
 // give a number, or is plainly wrong.
 
+#include "legalize/same_op.h"
 #include "legalize/shorthand.h"
 #include "legalize/standard_body.h"
 
@@ -26,14 +27,6 @@ Operands softplus(Sketch& s) {
   Value& x = widened(s, s.input(0));
   Value& rest = log_of_one_plus(s, s("Exp", {s("Neg", {s("Abs", {x})})}));
   return {narrowed_like(s, s("Add", {s("Relu", {x}), rest}), s.input(0))};
-}
-
-/// Another reduction over the axes that the node reduces.
-Value& reduced_alike(Sketch& s, const char* op, Value& x, bool keeps_dims) {
-  Attributes attributes = s.attributes;
-  attributes.set({"keepdims", int64_t{keeps_dims}});
-  if (!s.optional_input(1)) return s(op, {x}, attributes);
-  return s(op, {x, s.input(1)}, attributes);
 }
 
 /// The largest element is taken out of the sum, so that no Exp overflows.

@@ -1,7 +1,7 @@
 // Ops that move or count elements, for the opsets that lack them.
 
 #include "ir/cast.h"
-#include "legalize/idioms.h"
+#include "legalize/known_sizes.h"
 
 namespace onnxfix {
 namespace {
@@ -12,7 +12,7 @@ Operands trilu(Sketch& s) {
   Value& x = s.input(0);
   Value& diagonals = s("Sub", {positions_along(s, x, -1), positions_along(s, x, -2)});
   Value& k = s.optional_input(1) ? s.input(1) : s.scalar(int64, 0);
-  Value& dropped = s(s.attributes.flag("upper", true) ? "Less" : "Greater", {diagonals, k});
+  Value& dropped = folded(s, s(s.attributes.flag("upper", true) ? "Less" : "Greater", {diagonals, k}));
   if (s.element(x) == boolean) return {s("And", {x, s("Not", {dropped})})};
   return {s("Where", {dropped, s.constant(Tensor(s.element(x), {})), x})};
 }
@@ -89,6 +89,20 @@ Operands gather_elements(Sketch& s) {
   for (int64_t i = 0; i < s.rank(x); ++i) indices.emplace_back(positions_along(s, picks, i));
   indices[axis] = s.cast(from_front(s, picks, x, axis), int64);
   return {gather_at(s, x, indices)};
+}
+
+/// An index may count from the end, so each class answers to two numbers.
+Operands one_hot(Sketch& s) {
+  const int64_t axis = checked_axis(s.attributes.get<int64_t>("axis", -1), s.rank(s.input(0)) + 1);
+  Value& indices = unsqueezed(s, s.cast(s.input(0), int64), {axis});
+  Value& depth = folded(s, s("Reshape", {s.cast(s.input(1), int64), s.ints({})}));
+  Ints along_axis(static_cast<size_t>(s.rank(indices)), 1);
+  along_axis[axis] = -1;
+  Value& classes = precomputed(s, reshaped(s, count_to(s, depth), along_axis));
+  Value& from_end = precomputed(s, s("Sub", {classes, depth}));
+  Value& is_on = s("Or", {s("Equal", {indices, classes}), s("Equal", {indices, from_end})});
+  const auto value = [&](int64_t index) { return &folded(s, slice_of(s, s.input(2), 0, index, index + 1)); };
+  return {s("Where", {is_on, value(1), value(0)})};
 }
 
 /// For GatherND and ScatterND: one tensor of indices for each of the first axes of the data.
@@ -191,6 +205,7 @@ Lowerings standard_indexing_lowerings() {
       {"Expand", expand},
       {"GatherElements", gather_elements},
       {"GatherND", gather_nd},
+      {"OneHot", one_hot},
       {"OptionalGetElement", optional_get_element},
       {"OptionalHasElement", optional_has_element},
       {"Pad", wrapping_pad},

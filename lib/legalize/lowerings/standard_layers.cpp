@@ -5,8 +5,8 @@
 #include <numbers>
 
 #include "ir/cast.h"
-#include "legalize/pool_window.h"
-#include "legalize/shorthand.h"
+#include "legalize/known_sizes.h"
+#include "legalize/sliding_window.h"
 
 namespace onnxfix {
 namespace {
@@ -62,6 +62,21 @@ Operands group_normalization(Sketch& s) {
   return {s.cast(reshaped_like(s, y, x), s.element(s.input(0)))};
 }
 
+Operands batch_normalization(Sketch& s) {
+  const bool is_training = s.attributes.flag("training_mode") || s.original.outputs().size() > 1;
+  if (is_training || (s.original.opset() < 7 && !s.attributes.flag("is_test"))) s.decline("it is in training mode");
+  Value& x = widened(s, s.input(0));
+  const auto parameter = [&](size_t index) -> Value& {
+    Value& given = s.cast(s.input(index), s.element(x));
+    // With `spatial` switched off, the parameters have the spatial axes already.
+    const Ints missing_axes = counting(s.rank(given), s.rank(x) - 1);
+    return precomputed(s, missing_axes.empty() ? given : unsqueezed(s, given, missing_axes));
+  };
+  Value& deviation = s("Sqrt", {s("Add", {parameter(4), s.like(x, s.attributes.get<float>("epsilon", 1e-5F))})});
+  Value& factor = precomputed(s, s("Div", {parameter(1), deviation}));
+  return {narrowed_like(s, s("Add", {s("Mul", {s("Sub", {x, parameter(3)}), factor}), parameter(2)}), s.input(0))};
+}
+
 /// The sum over each of a pool's windows, as a convolution with ones.
 Value& window_sums(Sketch& s, Value& x, int64_t channels, const PoolWindow& window, const Ints& pads) {
   Shape shape{channels, 1};
@@ -106,6 +121,11 @@ Operands lp_pool(Sketch& s) {
   const auto p = static_cast<double>(s.attributes.get<int64_t>("p", 2));
   Value& powers = s("Pow", {s("Abs", {x}), s.like(x, p)});
   return {s("Pow", {window_sums(s, powers, s.size(x, 1), window, window.pads_for_floor), s.like(x, 1 / p)})};
+}
+
+Operands max_pool(Sketch& s) {
+  const SlidingWindow window(s);
+  return {window.combine_taps(s, "Max", window.padded_input(s))};
 }
 
 /// A transposed convolution whose filters each have a single 1.
@@ -191,12 +211,14 @@ Operands quantize_linear(Sketch& s) {
 Lowerings standard_layers_lowerings() {
   return {
       {"AveragePool", average_pool},
+      {"BatchNormalization", batch_normalization},
       {"Col2Im", col2im},
       {"DequantizeLinear", dequantize_linear},
       {"Gelu", standard_gelu},
       {"GroupNormalization", group_normalization},
       {"LayerNormalization", normalization},
       {"LpPool", lp_pool},
+      {"MaxPool", max_pool},
       {"QuantizeLinear", quantize_linear},
       {"RMSNormalization", normalization},
   };

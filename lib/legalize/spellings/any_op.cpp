@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "legalize/same_op.h"
 #include "legalize/spellings.h"
 #include "schema/schema.h"
 
@@ -25,14 +26,8 @@ Operands as_its_result(Sketch& s) {
   return results;
 }
 
-Operands copy_on(Sketch& s, const Operands& inputs, const Attributes& attributes) {
-  if (!s.original.subgraphs().empty()) s.decline("it has a subgraph");
-  const Node& copy = s.node(s.original.op(), inputs, attributes, s.original.outputs().size());
-  return {copy.outputs().begin(), copy.outputs().end()};
-}
-
 Operands on_stored_operands(Sketch& s) {
-  Operands inputs(s.inputs().begin(), s.inputs().end());
+  Operands inputs = own_inputs(s);
   bool has_folded = false;
   for (const auto [input, original] : std::views::zip(inputs, s.original.inputs())) {
     const std::optional<Tensor> content = computed_constant(original, input.value, s);
@@ -40,7 +35,7 @@ Operands on_stored_operands(Sketch& s) {
     has_folded = has_folded || content;
   }
   if (!has_folded) s.decline("it has no computed constant among its operands");
-  return copy_on(s, inputs, s.attributes);
+  return same_op_on(s, inputs, s.attributes);
 }
 
 Operands with_defaults_spelled_out(Sketch& s) {
@@ -52,7 +47,7 @@ Operands with_defaults_spelled_out(Sketch& s) {
     if (has_default && !attributes.has(spec.name)) attributes.set({spec.name, spec.fallback});
   }
   if (attributes.size() == s.attributes.size()) s.decline("it leaves no attribute to its default");
-  return copy_on(s, {s.inputs().begin(), s.inputs().end()}, attributes);
+  return same_op_on(s, own_inputs(s), attributes);
 }
 
 }  // namespace

@@ -1,0 +1,26 @@
+#pragma once
+
+// Pieces that put constants where others would compute with shapes, which small runtimes are bad at. They decline
+// if they don't know the sizes that they need.
+
+#include "legalize/shorthand.h"
+
+namespace onnxfix {
+
+/// As an initializer if it depends on no input. Unlike `folded`, this is for weights of any size.
+Value& precomputed(Sketch& s, Value& value);
+
+/// The size of each axis, with -1 for one that isn't known.
+Ints sizes_of(Sketch& s, const Value& x);
+/// Declines unless every size is known, and none is 0.
+Shape full_shape_of(Sketch& s, const Value& x);
+
+/// One of the sizes may be -1. It is `x` itself if that has the shape already, and a weight stays a weight.
+Value& in_shape(Sketch& s, Value& x, const Ints& sizes);
+/// Broadcast to a shape. It is `x` itself if that has the shape already, and a weight stays a weight.
+Value& expanded_to(Sketch& s, Value& x, const Shape& shape);
+
+/// The elements at these positions along an axis. It is `x` itself if they are all of them in their order.
+Value& taken_at(Sketch& s, Value& x, int64_t axis, const Ints& positions);
+
+}  // namespace onnxfix
