@@ -86,7 +86,6 @@ def compare_runs(original_path: str, result_path: str) -> dict[str, Any]:
 
 
 def count_fused_attention(path: str) -> Any:
-    sys.path.remove(str(Path(__file__).resolve().parent))  # It has a module called float16 too.
     from onnxruntime.transformers.optimizer import optimize_model  # It needs packages that only the peers have.
 
     return optimize_model(path, "bert", opt_level=0).get_fused_operator_statistics()["Attention"]

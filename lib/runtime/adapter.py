@@ -94,7 +94,8 @@ def run_ncnn(ncnn: Any, feed: dict[str, Any], outputs: list[str]) -> Any:
     example = Path("model_ncnn.py").read_text()
 
     def batch_option(pattern: str) -> dict[str, int]:
-        return {"batch_index": int(axis) for axis in re.findall(pattern + r"batch_index=(\d+)", example)}
+        found = re.search(pattern + r"batch_index=(\d+)", example)
+        return {"batch_index": int(found[1])} if found else {}
 
     session, results = net.create_extractor(), []
     for index, array in enumerate(feed.values()):

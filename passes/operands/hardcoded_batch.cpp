@@ -13,6 +13,9 @@ std::optional<int64_t> baked_size(const Node& node, const Dim& batch, Analysis& 
   const Dims target =
       numbers ? Dims(std::from_range, *numbers) : analysis.facts(*node.input(1)).elements.value_or(Dims{});
   if (target.empty() || target[0].size < 1) return std::nullopt;
+  // A 1 that is read from the shape of a tensor is the size of another axis, and no traced batch.
+  const Node* list = node.input(1)->producer();
+  if (list && list->is("Concat") && list->input(0) && !evaluate_constant(*list->input(0))) return std::nullopt;
 
   const auto sample = Type::tensor(data.element, Dims(data.dims->begin() + 1, data.dims->end())).static_shape();
   if (!sample || !numbers || std::ranges::min(*numbers) < 1 || element_count(*sample) == 0) {
@@ -33,7 +36,7 @@ bool is_asked_for(const std::string& symbol, const std::vector<InputAxis>& axes,
   });
 }
 
-void find_baked_batch(Model& model, Rewriter& rewriter) {
+void find_baked_batch(Model& model, Rewriter& rewriter) try {
   std::map<std::string, std::vector<InputAxis>> batches;
   for (Value* input : required_inputs(model.graph())) {
     const Type& type = rewriter.analysis.type(*input);
@@ -61,6 +64,8 @@ void find_baked_batch(Model& model, Rewriter& rewriter) {
     if (is_asked_for(symbol, axes, *size, rewriter.conversions)) report.safety(Safety::safe);
     if (report.fix([&] { freeing.apply(); })) return;
   }
+} catch (const Unsupported&) {
+  return;  // Sizes that can't be followed, such as those that overflow, show no baked batch.
 }
 
 }  // namespace

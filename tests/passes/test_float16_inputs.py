@@ -46,12 +46,14 @@ def ops_in_half(result):
 
 CASES = {
     "ids given as floats": (
-        "g (float[N,3] x) => (float[N,3,4] y) { a = Add(x, one) i = Cast<to = 7>(a) e = Gather(table, i) y = MatMul(e, w) }",
+        "g (float[N,3] x) => (float[N,3,4] y) {"
+        " a = Add(x, one) i = Cast<to = 7>(a) e = Gather(table, i) y = MatMul(e, w) }",
         {"one": 1, "table": normal(5000, 4), "w": normal(4, 4)},
         np.array([[2050, 3002, 4444]], "f4"),
     ),
     "a sum over a long axis": (
-        "g (float[1,T,8] x) => (float[1,1,8] y) <int64[1] axes = {1}> { h = MatMul(x, w) a = Abs(h) y = ReduceSum(a, axes) }",
+        "g (float[1,T,8] x) => (float[1,1,8] y) <int64[1] axes = {1}> {"
+        " h = MatMul(x, w) a = Abs(h) y = ReduceSum(a, axes) }",
         {"w": normal(8, 8)},
         normal(1, 60000, 8),
     ),
@@ -124,7 +126,8 @@ def test_a_range_follows_a_renamed_input(name, tmp_path):
 
 
 def test_the_range_comes_from_the_mean_and_the_divisor(tmp_path):
-    text = "g (float[1,3,8,8] x) => (float[1,2,8,8] y) { a = Div(x, top) b = Sub(a, mean) c = Div(b, spread) y = Conv(c, w) }"
+    text = """g (float[1,3,8,8] x) => (float[1,2,8,8] y) {
+        a = Div(x, top) b = Sub(a, mean) c = Div(b, spread) y = Conv(c, w) }"""
     model = model_with(text, top=255, mean=np.full((3, 1, 1), 0.5), spread=0.2, w=normal(2, 3, 1, 1))
     result, outcome = to_half(model, tmp_path)
     low, high = outcome.report["verification"]["runs"][0].removeprefix("x in ").split(":")
