@@ -1,11 +1,18 @@
 #include "legalize/known_sizes.h"
 
+#include <cmath>
+
 namespace onnxfix {
 
 Value& precomputed(Sketch& s, Value& value) {
   Value& small = folded(s, value);
   const std::optional<Tensor> content = small.producer() ? evaluate_constant(value) : std::nullopt;
   return content ? s.constant(*content) : small;
+}
+
+bool is_finite_constant(Sketch& s, const Value& x) {
+  const std::optional<Tensor> content = s.analysis().constant(x);
+  return content && std::ranges::all_of(content->doubles(), [](double number) { return std::isfinite(number); });
 }
 
 Ints sizes_of(Sketch& s, const Value& x) {
@@ -32,6 +39,13 @@ Value& in_shape(Sketch& s, Value& x, const Ints& sizes) {
   if (known && known == s.analysis().type(x).static_shape()) return x;
   if (known && *known != sizes && element_count(*known) > 0) result = &s("Reshape", {x, s.ints(*known)});
   return *result;
+}
+
+Value& per_channel(Sketch& s, Value& list, int64_t rank) {
+  require(rank >= 2, "its input has no channels");
+  Ints sizes(static_cast<size_t>(rank), 1);
+  sizes[1] = -1;
+  return in_shape(s, list, sizes);
 }
 
 Value& expanded_to(Sketch& s, Value& x, const Shape& shape) {

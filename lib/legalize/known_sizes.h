@@ -9,6 +9,7 @@ namespace onnxfix {
 
 /// As an initializer if it depends on no input. Unlike `folded`, this is for weights of any size.
 Value& precomputed(Sketch& s, Value& value);
+bool is_finite_constant(Sketch& s, const Value& x);
 
 /// The size of each axis, with -1 for one that isn't known.
 Ints sizes_of(Sketch& s, const Value& x);
@@ -17,6 +18,8 @@ Shape full_shape_of(Sketch& s, const Value& x);
 
 /// One of the sizes may be -1. It is `x` itself if that has the shape already, and a weight stays a weight.
 Value& in_shape(Sketch& s, Value& x, const Ints& sizes);
+/// A list in the shape [1, channels, 1...] of this rank.
+Value& per_channel(Sketch& s, Value& list, int64_t rank);
 /// Broadcast to a shape. It is `x` itself if that has the shape already, and a weight stays a weight.
 Value& expanded_to(Sketch& s, Value& x, const Shape& shape);
 

@@ -11,10 +11,12 @@ namespace onnxfix {
 // clang-format off
 #define ONNXFIX_SPELLING_FAMILIES(FAMILY) \
   FAMILY(any_op) \
+  FAMILY(arithmetic) \
   FAMILY(broadcasting) \
   FAMILY(comparison) \
   FAMILY(movement) \
   FAMILY(product) \
+  FAMILY(reduction) \
   FAMILY(window) \
   FAMILY(element_type)
 // clang-format on

@@ -169,6 +169,20 @@ def arithmetic_cases():
     yield Case("PRelu", fed(2, 3, 4), weights(3, 1))
     yield Case("Max", fed(3), fed(2, 1), fed(1), extreme="inf")
     yield Case("Add", fed(9, dtype="i4"), fed(9, dtype="i4"))
+    for op in "Neg", "Abs", "Reciprocal", "Ceil", "Floor", "Identity":
+        yield Case(op, fed(40), extreme="nan")
+    yield Case("Min", fed(20, 1), fed(20), extreme="nan")
+    for exponent in 1, 2, 3, -1:
+        yield Case("Pow", fed(40), np.float32(exponent), extreme="nan")
+    yield Case("Cast", fed(40, values=(-2.7, -1, -0.5, 0, 0.5, 1.5, 1e9)), to=onnx.TensorProto.INT32)
+    yield Case("Cast", fed(40), to=onnx.TensorProto.BOOL, extreme="nan")
+    for op in "ReduceMax", "ReduceMin", "ReduceMean", "ReduceProd":
+        yield Case(op, fed(2, 3, 4), axes=[0, -1], keepdims=0)
+        yield Case(op, fed(2, 3, 4), ints(1), opset=18)
+        yield Case(op, fed(2, 3), opset=9)
+    yield Case("ReduceSum", fed(2, 3, 4), ints(0, 1), keepdims=0)
+    yield Case("ArgMin", fed(2, 5, 4), axis=1, keepdims=0, select_last_index=1, extreme="inf")
+    yield Case("ArgMax", fed(2, 5, 4), extreme="inf")
     yield Case("Transpose", fed(3, 4, dtype="u1"))
     for source, target in ("u1", "f4"), ("?", "i8"), ("i2", "u1"), ("f2", "f8"), ("i1", "?"):
         yield Case("Cast", fed(20, dtype=source), to=helper.np_dtype_to_tensor_dtype(np.dtype(target)))
@@ -185,7 +199,8 @@ def arithmetic_cases():
         yield Case("MatMul", fed(*left), fed(*right))
         yield Case("MatMul", fed(*left), weights(*right), opset=9)
     for op, opset in itertools.product(["Softmax", "LogSoftmax"], [7, 11, 13]):
-        yield Case(op, fed("2", 3, 4), opset=opset, axis=1 if opset < 11 else -2)
+        for batch in 2, "2":
+            yield Case(op, fed(batch, 3, 4), opset=opset, axis=1 if opset < 11 else -2)
     for op, opset in itertools.product(["ReduceL1", "ReduceL2", "ReduceSumSquare"], [7, 13]):
         yield Case(op, fed(2, 3, 4), opset=opset, axes=[0, -1 if opset > 7 else 2], keepdims=0)
         yield Case(op, fed(2, 3, dtype="i4"), opset=opset, extreme=None)
@@ -202,6 +217,14 @@ def movement_cases():
     yield move("Slice", fed(5, 6), ints(-1, 1), ints(-(2**63), 2**63 - 1), ints(0, -1), ints(-2, 3))
     yield move("Slice", fed("2", 6), ints(-4), ints(-1), ints(1))
     yield move("Slice", fed(5, 6), starts=[1, -3], ends=[99, -1], opset=9)
+    yield move("Concat", weights(2, 1, 3), fed(2, 0, 3), fed(2, 4, 3), axis=1)
+    yield move("Transpose", fed(2, 3, 1, 4, 5), perm=[3, 0, 4, 2, 1])
+    yield move("Transpose", fed(2, 3, 4))
+    yield move("Resize", fed(1, 2, 3, 4), None, np.array([1, 1, 2, 1.5], "f4"))
+    yield move("Upsample", fed(1, 2, 3, 4), np.array([1, 1, 2, 3], "f4"), opset=9)
+    yield move("SpaceToDepth", fed("2", 3, 4, 6), blocksize=2)
+    for mode in "DCR", "CRD":
+        yield move("DepthToSpace", fed("2", 12, 2, 3), blocksize=2, mode=mode)
     yield move("Tile", fed(2, 3), ints(2, 3))
     for mode in "reflect", "edge", "constant":
         yield move("Pad", fed(3, 4), ints(1, 2, 2, 0), mode=mode)
@@ -229,6 +252,7 @@ def window_cases():
         yield Case("Conv", fed("2", 4, 7, 6), weights(6, 2, 3, 2), weights(6), group=2, **window)
         yield Case("Conv", fed(1, 2, 7, 6), fed(3, 2, 3, 2), **window)
         yield Case("ConvTranspose", fed("2", 4, 3, 4), fed(4, 3, 3, 3), fed(6), group=2, **window)
+        yield Case("ConvTranspose", fed("2", 4, 3, 4), weights(4, 3, 3, 3), fed(6), group=2, **window)
         yield Case("MaxPool", fed("2", 2, 7, 6), kernel_shape=[3, 2], **window)
     for window in [*windows, {"ceil_mode": 1, "strides": [2, 3], "pads": [1, 0, 0, 1]}]:
         yield Case("LpPool", fed(1, 2, 7, 6), kernel_shape=[3, 2], opset=18, **window)

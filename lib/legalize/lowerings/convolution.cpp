@@ -1,4 +1,4 @@
-// Conv as a matrix product, and ConvTranspose as a Conv.
+// Conv as a matrix product, and ConvTranspose as a Conv or a matrix product.
 
 #include "exec/nn/window.h"
 #include "legalize/known_sizes.h"
@@ -11,6 +11,11 @@ int64_t group_count(Sketch& s, const Shape& weights) {
   const auto groups = s.attributes.get<int64_t>("group", 1);
   require(weights.size() >= 3 && groups > 0 && weights[0] % groups == 0, "its weights don't fit {} groups", groups);
   return groups;
+}
+
+Value& with_bias(Sketch& s, Value& sums) {
+  if (!s.optional_input(2)) return sums;
+  return s("Add", {sums, per_channel(s, widened(s, s.input(2)), s.rank(sums))});
 }
 
 /// What each tap sees, in the order in which the weights list the taps.
@@ -46,11 +51,9 @@ Operands conv_as_product(Sketch& s) {
   Value& taps_first = transposed(s, in_shape(s, widened(s, s.input(1)), {filters, channels, -1}), {0, 2, 1});
   Value& matrix = precomputed(s, in_shape(s, taps_first, by_group({filters / groups, -1}, 0)));
 
-  Ints result{-1, filters}, per_filter(window.rank() + 2, 1);
+  Ints result{-1, filters};
   result.append_range(plane);
-  per_filter[1] = filters;
-  Value* bias = s.optional_input(2) ? &in_shape(s, widened(s, s.input(2)), per_filter) : nullptr;
-  return {narrowed_like(s, plus(s, in_shape(s, s("MatMul", {matrix, columns}), result), bias), s.input(0))};
+  return {narrowed_like(s, with_bias(s, in_shape(s, s("MatMul", {matrix, columns}), result)), s.input(0))};
 }
 
 /// From [inputs, outputs per group, taps...] to [outputs, inputs per group, taps...], with the taps in reverse.
@@ -78,14 +81,9 @@ Value& spread_with_zeros(Sketch& s, Value& x, int64_t axis, const WindowAxis& al
   return taken_at(s, padded(s, x, one_more, 0), axis, sources);
 }
 
-Operands conv_transpose_as_conv(Sketch& s) {
+Value& transposed_by_conv(Sketch& s, const Window& window) {
   Value* x = &s.input(0);
-  Ints positions;
-  for (int64_t axis = 2; axis < s.rank(*x); ++axis) positions.push_back(s.size(*x, axis));
-  const Ints kernel = kernel_of(s);
-  const Window window =
-      Window::with_positions(positions, kernel, s.attributes, s.attributes.optional<Ints>("output_shape"));
-
+  const Ints kernel = window.kernel_shape();
   Ints pads(2 * kernel.size()), dilations;
   for (size_t i = 0; i < kernel.size(); ++i) {
     const WindowAxis& along = window.axes()[i];
@@ -102,11 +100,50 @@ Operands conv_transpose_as_conv(Sketch& s) {
   Operands inputs{x, mirrored_weights(s)};
   if (s.optional_input(2)) inputs.emplace_back(s.input(2));
   const auto groups = s.attributes.get<int64_t>("group", 1);
-  return {s("Conv", inputs, {{"kernel_shape", kernel}, {"pads", pads}, {"dilations", dilations}, {"group", groups}})};
+  return s("Conv", inputs, {{"kernel_shape", kernel}, {"pads", pads}, {"dilations", dilations}, {"group", groups}});
+}
+
+/// For each tap and each element of the output, the product that lands there, among those of all taps and positions.
+/// Where none does, it is the index behind the last.
+Ints landing_products(const Sketch& s, const Window& window) {
+  const int64_t taps = window.tap_count(), positions = window.position_count(), elements = window.plane_size();
+  constexpr int64_t largest_table = int64_t{1} << 22;
+  if (std::max(elements, positions) > largest_table / taps) s.decline("its output is too large");
+  Ints sources(static_cast<size_t>(taps * elements), taps * positions);
+  for (const TapRun& run : window.runs({0, positions})) {
+    for (int64_t i = 0; i < run.count; ++i) {
+      sources[run.tap * elements + run.element + i * window.step()] = run.tap * positions + run.position + i;
+    }
+  }
+  return sources;
+}
+
+/// Multiplies each input position by each tap, moves the products to where they land, and adds them up.
+Value& transposed_by_product(Sketch& s, const Window& window) {
+  const Shape weights = full_shape_of(s, s.input(1));
+  const int64_t groups = group_count(s, weights), inputs = weights[0] / groups, outputs = weights[1] * groups;
+  const int64_t taps = window.tap_count(), positions = window.position_count();
+  Value& matrices = transposed(s, in_shape(s, widened(s, s.input(1)), {groups, inputs, -1}), {0, 2, 1});
+  Value& columns = in_shape(s, widened(s, s.input(0)), {-1, groups, inputs, positions});
+  Value& products = in_shape(s, s("MatMul", {precomputed(s, matrices), columns}), {-1, outputs, taps * positions});
+  Value& landed = taken_at(s, padded(s, products, {0, 0, 0, 0, 0, 1}, 0), 2, landing_products(s, window));
+  Value& by_tap = in_shape(s, landed, {-1, outputs, taps, window.plane_size()});
+  Value& sums = in_shape(s, s("ReduceSum", {by_tap}, {{"axes", Ints{2}}}), window.plane_shape({-1, outputs}));
+  return narrowed_like(s, with_bias(s, sums), s.input(0));
+}
+
+/// The zeros that a Conv needs between the elements would turn an infinite weight into NaN.
+Operands conv_transpose(Sketch& s) {
+  Ints positions;
+  for (int64_t axis = 2; axis < s.rank(s.input(0)); ++axis) positions.push_back(s.size(s.input(0), axis));
+  const std::optional<Ints> plane = s.attributes.optional<Ints>("output_shape");
+  const Window window = Window::with_positions(positions, kernel_of(s), s.attributes, plane);
+  if (is_finite_constant(s, s.input(1))) return {transposed_by_conv(s, window)};
+  return {transposed_by_product(s, window)};
 }
 
 }  // namespace
 
-Lowerings convolution_lowerings() { return {{"Conv", conv_as_product}, {"ConvTranspose", conv_transpose_as_conv}}; }
+Lowerings convolution_lowerings() { return {{"Conv", conv_as_product}, {"ConvTranspose", conv_transpose}}; }
 
 }  // namespace onnxfix

@@ -179,6 +179,28 @@ Operands split_by_slices(Sketch& s) {
   return slices;
 }
 
+Operands depth_to_space(Sketch& s) {
+  Value& x = s.input(0);
+  const auto block = s.attributes.get<int64_t>("blocksize");
+  require(block > 0 && block < slice_end, "its blocksize is {}", block);
+  const int64_t channels = s.size(x, 1) / (block * block), height = s.size(x, 2), width = s.size(x, 3);
+  const bool channels_first = s.attributes.get<std::string>("mode", "DCR") == "CRD";
+  const Ints split = channels_first ? Ints{-1, channels, block, block, height, width}
+                                    : Ints{-1, block, block, channels, height, width};
+  const Ints order = channels_first ? Ints{0, 1, 4, 2, 5, 3} : Ints{0, 3, 4, 1, 5, 2};
+  return {in_shape(s, transposed(s, in_shape(s, x, split), order), {-1, channels, height * block, width * block})};
+}
+
+Operands space_to_depth(Sketch& s) {
+  Value& x = s.input(0);
+  const auto block = s.attributes.get<int64_t>("blocksize");
+  require(block > 0 && block < slice_end, "its blocksize is {}", block);
+  if (s.attributes.get<std::string>("mode", "DCR") != "DCR") s.decline("its mode isn't DCR");
+  const int64_t channels = s.size(x, 1), height = s.size(x, 2) / block, width = s.size(x, 3) / block;
+  Value& blocks = transposed(s, in_shape(s, x, {-1, channels, height, block, width, block}), {0, 3, 5, 1, 2, 4});
+  return {in_shape(s, blocks, {-1, channels * block * block, height, width})};
+}
+
 /// From opset 18 on, these also take what isn't optional.
 bool is_optional(Sketch& s) {
   const Type::Kind kind = s.analysis().type(s.input(0)).kind;
@@ -202,6 +224,7 @@ Lowerings standard_indexing_lowerings() {
       {"ConstantOfShape", constant_of_shape},
       {"CumProd", cumulative},
       {"CumSum", cumulative},
+      {"DepthToSpace", depth_to_space},
       {"Expand", expand},
       {"GatherElements", gather_elements},
       {"GatherND", gather_nd},
@@ -211,6 +234,7 @@ Lowerings standard_indexing_lowerings() {
       {"Pad", wrapping_pad},
       {"Range", range},
       {"ScatterND", scatter_nd},
+      {"SpaceToDepth", space_to_depth},
       {"Split", split_by_slices},
       {"TensorScatter", tensor_scatter},
       {"Trilu", trilu},

@@ -1,7 +1,5 @@
 // Comparisons and choices, by each other and in arithmetic. In arithmetic a truth value is the float 0 or 1.
 
-#include <cmath>
-
 #include "legalize/known_sizes.h"
 #include "legalize/same_op.h"
 #include "legalize/spellings.h"
@@ -50,11 +48,6 @@ Value& is_no_number(Sketch& s, Value& x) {
   return precomputed(s, s("Mul", {is_positive_or_nan(s, wide), is_positive_or_nan(s, s("Neg", {wide}))}));
 }
 
-bool is_finite_constant(Sketch& s, const Value& x) {
-  const std::optional<Tensor> content = s.analysis().constant(x);
-  return content && std::ranges::all_of(content->doubles(), [](double number) { return std::isfinite(number); });
-}
-
 Operands order_in_arithmetic(Sketch& s) {
   const bool is_less = s.original.is("Less");
   return {s.cast(exceeds(s, s.input(is_less ? 1 : 0), s.input(is_less ? 0 : 1)), boolean)};
@@ -97,19 +90,19 @@ Value& source_positions(Sketch& s, Value& x, int64_t offset) {
   return s.constant(Tensor::of(shape, counting(offset, offset + element_count(shape))));
 }
 
-/// Both operands stand in one list, and the condition chooses between two positions in it.
+/// Both operands stand in one row, and the condition chooses between two positions in it.
 Operands choice_by_gather(Sketch& s) {
   Value &if_true = s.input(1), &if_false = s.input(2);
   const Shape shape = full_shape_of(s, own_result(s));
   constexpr int64_t largest_table = int64_t{1} << 20;
   if (element_count(shape) > largest_table) s.decline("it would take a table of {} indices", element_count(shape));
-  Value& both = concatenated(s, {in_shape(s, if_false, {-1}), in_shape(s, if_true, {-1})}, 0);
+  Value& both = concatenated(s, {in_shape(s, if_false, {1, -1}), in_shape(s, if_true, {1, -1})}, 1);
   Value& usual = source_positions(s, if_false, 0);
   Value& chosen = source_positions(s, if_true, element_count(full_shape_of(s, if_false)));
   Value& jumps = expanded_to(s, precomputed(s, s("Sub", {chosen, usual})), shape);
   Value& taken_jumps = s("Mul", {s.cast(s.input(0), int64), jumps});
   Value& positions = precomputed(s, in_shape(s, s("Add", {taken_jumps, expanded_to(s, usual, shape)}), {-1}));
-  return {in_shape(s, s("Gather", {both, positions}), shape)};
+  return {in_shape(s, s("Gather", {both, positions}, {{"axis", 1}}), shape)};
 }
 
 }  // namespace

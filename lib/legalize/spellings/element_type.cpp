@@ -26,6 +26,18 @@ Operands cast_in_two_steps(Sketch& s) {
   return same_op_on(s, {s.cast(s.input(0), middle)}, s.attributes);
 }
 
+/// For runtimes that keep all numbers in floats and skip every Cast: the number is made what the Cast would make it.
+Operands cast_of_whole_numbers(Sketch& s) {
+  const DataType from = s.element(s.input(0)), to = s.element(own_result(s));
+  if (to == DataType::boolean && (is_float(from) || is_integer(from))) {
+    Value& magnitude = s("Abs", {is_float(from) ? s.input(0) : s.cast(s.input(0), DataType::float32)});
+    return {s.cast(s("Ceil", {s("Min", {magnitude, s.like(magnitude, 1)})}), to)};
+  }
+  if (!is_float(from) || !is_integer(to)) s.decline("it doesn't round");
+  const auto whole_part = [&](Value& x) { return &s("Floor", {s("Relu", {x})}); };
+  return {s.cast(s("Sub", {whole_part(s.input(0)), whole_part(s("Neg", {s.input(0)}))}), to)};
+}
+
 }  // namespace
 
 Spellings element_type_spellings() {
@@ -34,6 +46,7 @@ Spellings element_type_spellings() {
       {"", "computed in float32", in_wider_type<float32>},
       {"", "computed in int32", in_wider_type<int32>},
       {"", "computed in int64", in_wider_type<int64>},
+      {"Cast", "rounded before the Cast", cast_of_whole_numbers},
       {"Cast", "cast by way of int32", cast_in_two_steps<int32>},
       {"Cast", "cast by way of float32", cast_in_two_steps<float32>},
   };

@@ -46,12 +46,15 @@ Ints positions_taken(Sketch& s, const Shape& shape, int64_t axis) {
   return taken->ints();
 }
 
-/// Slice, Tile, and Pad in the modes that repeat elements.
+/// Slice, Tile, and Pad and Resize in the modes that repeat elements.
 template <Value& (*take)(Sketch&, Value&, int64_t, const Ints&)>
 Operands axis_by_axis(Sketch& s) {
   if (s.original.is("Pad") && s.attributes.get<std::string>("mode", "constant") == "constant") {
     s.decline("it pads with a constant");
   }
+  const bool interpolates = s.attributes.get<std::string>("mode", "nearest") != "nearest" ||
+                            s.attributes.get<std::string>("coordinate_transformation_mode", "") == "tf_crop_and_resize";
+  if (s.original.is_any_of({"Resize", "Upsample"}) && interpolates) s.decline("it makes new numbers");
   // Where a size isn't known, a Slice must leave the axis alone.
   Shape shape = sizes_of(s, s.input(0));
   for (int64_t axis = 0; axis < std::ssize(shape); ++axis) {
@@ -127,6 +130,58 @@ Operands pad_by_concat(Sketch& s) {
   return {x};
 }
 
+/// Each part is padded with zeros to the whole length, and they are added up.
+Operands concat_by_pads(Sketch& s) {
+  const DataType type = s.element(s.input(0));
+  if (!is_float(type) && !is_integer(type)) s.decline("its elements can't be added");
+  const int64_t rank = s.rank(s.input(0)), axis = checked_axis(s.attributes.get<int64_t>("axis", 1), rank);
+  const int64_t length = s.size(own_result(s), axis);
+  Value* sum = nullptr;
+  for (int64_t start = 0; Value* part : s.inputs()) {
+    Ints pads(static_cast<size_t>(2 * rank));
+    pads[axis] = start;
+    start += s.size(*part, axis);
+    pads[rank + axis] = length - start;
+    if (s.size(*part, axis) > 0) sum = &plus(s, precomputed(s, padded(s, *part, pads, 0)), sum);
+  }
+  return {sum};
+}
+
+Operands concat_of_matrices(Sketch& s) {
+  const Shape shape = full_shape_of(s, own_result(s));
+  if (shape.size() == 2) s.decline("it joins matrices already");
+  const int64_t axis = checked_axis(s.attributes.get<int64_t>("axis", 1), std::ssize(shape));
+  const int64_t rows = element_count(std::span(shape).first(axis));
+  Operands parts;
+  for (Value* part : s.inputs()) {
+    if (s.size(*part, axis) > 0) parts.emplace_back(in_shape(s, *part, {rows, -1}));
+  }
+  return {in_shape(s, concatenated(s, parts, 1), shape)};
+}
+
+/// Moves one axis at a time to its place, as a swap of the two middle axes of four.
+Operands transpose_in_steps(Sketch& s) {
+  Value* x = &s.input(0);
+  Shape shape = full_shape_of(s, *x);
+  if (shape.size() < 3) s.decline("it has too few axes");
+  Ints order = counting(0, std::ssize(shape));
+  const Ints wanted = s.attributes.get<Ints>("perm", Ints(order.rbegin(), order.rend()));
+  require(std::ranges::is_permutation(wanted, order), "its perm doesn't fit its input");
+  if (wanted == Ints{0, 2, 1, 3}) s.decline("it is such a step already");
+  for (size_t place = 0; place < order.size(); ++place) {
+    const auto from = static_cast<size_t>(std::ranges::find(order, wanted[place]) - order.begin());
+    const std::span sizes(shape);
+    const Ints blocks{element_count(sizes.first(place)), element_count(sizes.subspan(place, from - place)), shape[from],
+                      element_count(sizes.subspan(from + 1))};
+    if (blocks[1] > 1 && blocks[2] > 1) x = &transposed(s, in_shape(s, *x, blocks), {0, 2, 1, 3});
+    for (Ints* list : {&order, &shape}) {
+      const std::span moved = std::span(*list).subspan(place, from - place + 1);
+      std::ranges::rotate(moved, moved.end() - 1);
+    }
+  }
+  return {in_shape(s, *x, shape)};
+}
+
 /// Gather by a plain list of indices, none of which counts from the end, and a Reshape.
 Operands gather_by_list(Sketch& s) {
   Value& x = s.input(0);
@@ -175,9 +230,12 @@ Spellings movement_spellings() {
        "ReduceProd ReduceSum ReduceSumSquare ScatterElements Softmax Split TopK Unsqueeze",
        "its axes are counted from the front", with_axes_from_front},
       {"Flatten Reshape Squeeze Unsqueeze", "written as a Reshape to a constant shape", as_plain_reshape},
-      {"Pad Slice Tile", "written as plain Slices", axis_by_axis<sliced_at>},
-      {"Pad Slice Tile", "written as Gathers", axis_by_axis<taken_at>},
+      {"Pad Resize Slice Tile Upsample", "written as plain Slices", axis_by_axis<sliced_at>},
+      {"Pad Resize Slice Tile Upsample", "written as Gathers", axis_by_axis<taken_at>},
       {"Pad", "written as Concats", pad_by_concat},
+      {"Concat", "reshaped to 2-D", concat_of_matrices},
+      {"Concat", "written as Pads and Add", concat_by_pads},
+      {"Transpose", "written as Transposes of four axes", transpose_in_steps},
       {"Expand", "written as Concats", expand_by_copies},
       {"Expand", "written as a product with ones", expand_by_product},
       {"Gather", "its indices are a plain list now", gather_by_list},

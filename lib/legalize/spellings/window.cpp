@@ -89,10 +89,7 @@ Operands line_as_image(Sketch& s) {
 }
 
 Operands with_separate_bias(Sketch& s) {
-  Ints per_channel(static_cast<size_t>(s.rank(s.input(0))), 1);
-  require(per_channel.size() >= 3, "its input has no spatial axis");
-  per_channel[1] = -1;
-  Value& bias = in_shape(s, s.input(2), per_channel);
+  Value& bias = per_channel(s, s.input(2), s.rank(s.input(0)));
   return {s("Add", {s(s.original.op(), {s.input(0), s.input(1)}, s.attributes), bias})};
 }
 
