@@ -41,6 +41,13 @@ Value& in_shape(Sketch& s, Value& x, const Ints& sizes) {
   return *result;
 }
 
+Value& with_new_axis(Sketch& s, Value& x, int64_t axis) {
+  std::optional<Shape> shape = s.analysis().type(x).static_shape();
+  if (!shape || element_count(*shape) == 0) return unsqueezed(s, x, {axis});
+  shape->insert(shape->begin() + axis, 1);
+  return in_shape(s, x, *shape);
+}
+
 Value& per_channel(Sketch& s, Value& list, int64_t rank) {
   require(rank >= 2, "its input has no channels");
   Ints sizes(static_cast<size_t>(rank), 1);

@@ -18,6 +18,8 @@ Shape full_shape_of(Sketch& s, const Value& x);
 
 /// One of the sizes may be -1. It is `x` itself if that has the shape already, and a weight stays a weight.
 Value& in_shape(Sketch& s, Value& x, const Ints& sizes);
+/// By a Reshape if the sizes are known, since importers lose track of ranks at an Unsqueeze.
+Value& with_new_axis(Sketch& s, Value& x, int64_t axis);
 /// A list in the shape [1, channels, 1...] of this rank.
 Value& per_channel(Sketch& s, Value& list, int64_t rank);
 /// Broadcast to a shape. It is `x` itself if that has the shape already, and a weight stays a weight.

@@ -262,6 +262,8 @@ def window_cases():
             )
     yield Case("MaxPool", fed(1, 2, 7, 6), kernel_shape=[2, 3], strides=[2, 2], ceil_mode=1)
     yield Case("MaxPool", fed(1, 2, "7", "6"), kernel_shape=[2, 3], strides=[2, 2], pads=[1, 1, 1, 1])
+    some_nans = fed(1, 2, 7, 6, values=(np.nan, -np.inf, *range(-9, 9)))
+    yield Case("MaxPool", some_nans, kernel_shape=[3, 3], dilations=[2, 1], pads=[1, 1, 1, 1], extreme="nan")
     yield Case("MaxPool", fed(1, 2, 7, dtype="i1"), kernel_shape=[3], pads=[2, 1])
     yield Case("MaxPool", fed(1, 2, 7), kernel_shape=[3], strides=[2], pads=[1, 1], opset=8)
     yield Case("AveragePool", fed(1, 2, 7), kernel_shape=[3], strides=[2], pads=[1, 1], opset=7)

@@ -64,3 +64,19 @@ def test_spellings_serve_where_no_lowering_does(tmp_path, ops, text):
     assert not set(ops.split(",")) & {node.op_type for node in onnx.load(tmp_path / "out.onnx").graph.node}
     inputs = {"a": np.array([-np.inf, 2, 3], "f"), "b": np.array([1, 2, -4], "f")}
     np.testing.assert_allclose(result.run(None, inputs)[0], session(model).run(None, inputs)[0], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("op", "inputs", "attributes"),
+    [
+        ("MaxPool", "float[N,2,5,5] a", "<kernel_shape = [3, 2], pads = [1, 0, 1, 1]>"),
+        ("Conv", "float[N,2,5,5] a, float[3,2,3,3] b", "<pads = [1, 0, 1, 1]>"),
+        ("ConvTranspose", "float[N,2,3,3] a, float[2,3,3,3] b", "<strides = [2, 2]>"),
+        ("LSTM", "float[3,N,2] a, float[1,8,2] b, float[1,8,2] c", "<hidden_size = 2>"),
+        ("GRU", "float[3,N,2] a, float[1,6,2] b, float[1,6,2] c", "<hidden_size = 2>"),
+        ("BatchNormalization", "float[N,2,3,3] a, float[2] b, float[2] c, float[2] d, float[2] e", ""),
+    ],
+)
+def test_layers_pass_verification_on_hard_values(tmp_path, op, inputs, attributes):
+    names = ", ".join(declared.split()[1] for declared in inputs.split(", "))
+    converted(model_from(f"g ({inputs}) => (float[?,?,?,?] y) {{ y = {op}{attributes}({names}) }}"), op, tmp_path)

@@ -94,7 +94,7 @@ Operands gather_elements(Sketch& s) {
 /// An index may count from the end, so each class answers to two numbers.
 Operands one_hot(Sketch& s) {
   const int64_t axis = checked_axis(s.attributes.get<int64_t>("axis", -1), s.rank(s.input(0)) + 1);
-  Value& indices = unsqueezed(s, s.cast(s.input(0), int64), {axis});
+  Value& indices = with_new_axis(s, s.cast(s.input(0), int64), axis);
   Value& depth = folded(s, s("Reshape", {s.cast(s.input(1), int64), s.ints({})}));
   Ints along_axis(static_cast<size_t>(s.rank(indices)), 1);
   along_axis[axis] = -1;

@@ -123,9 +123,15 @@ Operands lp_pool(Sketch& s) {
   return {s("Pow", {window_sums(s, powers, s.size(x, 1), window, window.pads_for_floor), s.like(x, 1 / p)})};
 }
 
+/// MaxPool passes over a NaN, where Max would hand it on.
 Operands max_pool(Sketch& s) {
   const SlidingWindow window(s);
-  return {window.combine_taps(s, "Max", window.padded_input(s))};
+  Value* x = &window.padded_input(s);
+  if (is_float(s.element(*x))) {
+    Value& lowest = s.like(*x, -HUGE_VAL);
+    x = &s("Where", {s("Greater", {x, lowest}), x, lowest});
+  }
+  return {window.combine_taps(s, "Max", *x)};
 }
 
 /// A transposed convolution whose filters each have a single 1.

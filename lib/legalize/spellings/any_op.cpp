@@ -11,7 +11,10 @@ namespace {
 
 /// Nothing if it depends on an input, or on chance.
 std::optional<Tensor> computed_constant(const Value* value, const Value* stand_in, Sketch& s) {
-  if (!value || value->is_stored()) return std::nullopt;
+  // Some importers know a Constant only with the attribute `value`, and not with `value_ints` and the like.
+  const bool is_plain =
+      value && value->is_stored() && (!value->producer() || value->producer()->attributes().has("value"));
+  if (!value || is_plain) return std::nullopt;
   const std::optional<Tensor> small = stand_in ? s.analysis().constant(*stand_in) : std::nullopt;
   return small ? small : evaluate_constant(*value);
 }

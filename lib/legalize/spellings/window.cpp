@@ -67,6 +67,31 @@ Operands average_by_slices(Sketch& s) {
   return {narrowed_like(s, s("Div", {sums, counted_cells(s, window, sums)}), s.input(0))};
 }
 
+/// Gathers the cells of each window next to each other, so that a pool without pads, overlaps or dilations will do.
+/// A cell in the padding is replaced by another cell of its window, which doesn't change the maximum.
+Operands windows_side_by_side(Sketch& s) {
+  const SlidingWindow window(s);
+  Value* x = &s.input(0);
+  for (size_t i = 0; i < window.rank(); ++i) {
+    limit_taps(s, window.kernel[i]);
+    const int64_t axis = static_cast<int64_t>(i) + 2, length = s.size(*x, axis);
+    const int64_t last_start = length + window.pads_for_floor[window.rank() + i] - window.extent(i);
+    Ints cells;
+    for (const int64_t position : counting(0, (last_start + window.pads_for_floor[i]) / window.strides[i] + 1)) {
+      const int64_t start = position * window.strides[i] - window.pads_for_floor[i];
+      Ints inside = counting(0, window.kernel[i]);
+      for (int64_t& cell : inside) cell = start + cell * window.dilations[i];
+      std::erase_if(inside, [&](int64_t cell) { return cell < 0 || cell >= length; });
+      if (inside.empty()) s.decline("one of its windows lies in the padding");
+      inside.resize(static_cast<size_t>(window.kernel[i]), int64_t{inside.back()});
+      cells.append_range(inside);
+    }
+    x = &taken_at(s, *x, axis, cells);
+  }
+  if (x == &s.input(0)) s.decline("its windows lie side by side already");
+  return {s("MaxPool", {x}, {{"kernel_shape", window.kernel}, {"strides", window.kernel}})};
+}
+
 /// The one spatial axis becomes the width of an image whose height is 1.
 Operands line_as_image(Sketch& s) {
   if (s.rank(s.input(0)) != 3) s.decline("it doesn't have one spatial axis");
@@ -121,6 +146,7 @@ Spellings window_spellings() {
       {"AveragePool Conv LpPool MaxPool", "its pads are a Pad now", behind_a_pad},
       {"Conv ConvTranspose", "its bias is an Add now", with_separate_bias},
       {"Conv ConvTranspose", "written as one node for each group", group_by_group},
+      {"MaxPool", "its windows are gathered side by side", windows_side_by_side},
       {"AveragePool", "written as Slices and Add", average_by_slices},
   };
 }
