@@ -234,6 +234,8 @@ def movement_cases():
     yield move("Expand", fed(3, 1, dtype="?"), ints(3, 2))
     yield move("Flatten", fed("2", 3, 4))
     yield move("Reshape", fed(2, 3, 4), ints(0, -1, 2))
+    yield move("Reshape", fed(1, 1), ints())
+    yield move("Unsqueeze", fed(dtype="i8"), ints(0, 1))
     yield move("Squeeze", fed(1, 1))
     yield move("Unsqueeze", fed(2, 3), axes=[-1, 0], opset=11)
     yield move("Gather", fed("2", 4, 3), np.int64(-1), axis=1)

@@ -102,6 +102,17 @@ Operands expand_by_product(Sketch& s) {
   return {s.cast(s("Mul", {x, ones}), type)};
 }
 
+Operands scalar_by_product(Sketch& s) {
+  if (s.rank(s.input(0)) > 0) s.decline("its input is no scalar");
+  return expand_by_product(s);
+}
+
+/// Some importers can't read the empty shape of a scalar.
+Operands scalar_by_squeeze(Sketch& s) {
+  if (s.rank(own_result(s)) > 0 || s.rank(s.input(0)) == 0) s.decline("it doesn't make a scalar");
+  return {s("Squeeze", {s.input(0)}, {{"axes", counting(0, s.rank(s.input(0)))}})};
+}
+
 Operands pad_by_concat(Sketch& s) {
   if (s.attributes.get<std::string>("mode", "constant") != "constant" || s.optional_input(3)) {
     s.decline("it doesn't pad all axes with a constant");
@@ -238,6 +249,8 @@ Spellings movement_spellings() {
       {"Transpose", "written as Transposes of four axes", transpose_in_steps},
       {"Expand", "written as Concats", expand_by_copies},
       {"Expand", "written as a product with ones", expand_by_product},
+      {"Reshape Unsqueeze", "written as a product with ones", scalar_by_product},
+      {"Reshape", "written as a Squeeze", scalar_by_squeeze},
       {"Gather", "its indices are a plain list now", gather_by_list},
       {"Gather", "written as Slices", gather_by_slices},
   };
