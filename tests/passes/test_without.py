@@ -80,3 +80,8 @@ def test_spellings_serve_where_no_lowering_does(tmp_path, ops, text):
 def test_layers_pass_verification_on_hard_values(tmp_path, op, inputs, attributes):
     names = ", ".join(declared.split()[1] for declared in inputs.split(", "))
     converted(model_from(f"g ({inputs}) => (float[?,?,?,?] y) {{ y = {op}{attributes}({names}) }}"), op, tmp_path)
+
+
+def test_norm_of_integers_whose_squares_overflow(tmp_path):
+    model = model_from("g (int32[2] x) => (int32[1] y) { y = ReduceL2(x) }")
+    assert converted(model, "ReduceL2", tmp_path).run(None, {"x": np.array([300000, 400000], "i4")})[0] == 500000

@@ -13,13 +13,13 @@ Operands reduction_by_sum(Sketch& s) {
   if (node.opset() >= 18) return standard_body(s, s.inputs());
   allow_negative_axes(s);
   Value* terms = &widened(s, s.input(0));
+  const bool has_last_step = node.is_any_of({"ReduceL2", "ReduceLogSum"});
+  // A sum of integers could wrap around, although its root or its logarithm is small.
+  if (has_last_step && !is_float(s.element(*terms))) terms = &s.cast(*terms, DataType::float64);
   if (node.is("ReduceL1")) terms = &s("Abs", {terms});
   if (node.is_any_of({"ReduceL2", "ReduceSumSquare"})) terms = &s("Mul", {terms, terms});
   Value* result = &reduced_alike(s, "ReduceSum", *terms, s.attributes.flag("keepdims", true));
-  if (node.is_any_of({"ReduceL2", "ReduceLogSum"})) {
-    if (!is_float(s.element(*result))) result = &s.cast(*result, DataType::float64);
-    result = &s(node.is("ReduceL2") ? "Sqrt" : "Log", {result});
-  }
+  if (has_last_step) result = &s(node.is("ReduceL2") ? "Sqrt" : "Log", {result});
   return {narrowed_like(s, *result, s.input(0))};
 }
 
