@@ -8,7 +8,9 @@ namespace onnxfix {
 Attempt::Attempt(std::unique_ptr<Model> unedited, const RuleSetup& setup) : model(std::move(unedited)) {
   RuleSetup watched = setup;
   watched.after_freeing = [this](const Model& so_far) { freed = clone(so_far); };
-  watched.before_rounding = [this](const Model& so_far) { unrounded = clone(so_far); };
+  watched.before_precision_change = [this](const Model& so_far) {
+    if (!in_old_precision) in_old_precision = clone(so_far);
+  };
   findings = apply_rules(*model, analysis, watched);
 }
 

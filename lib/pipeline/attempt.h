@@ -14,8 +14,8 @@ struct Attempt {
   Analysis analysis;
   /// A copy from when the last axis was freed. Null if none was.
   std::unique_ptr<Model> freed;
-  /// A copy from just before it was rounded to float16. Null if it wasn't.
-  std::unique_ptr<Model> unrounded;
+  /// A copy from just before --precision converted it. Null if it didn't.
+  std::unique_ptr<Model> in_old_precision;
   std::vector<Finding> findings;
 
   bool changed() const;

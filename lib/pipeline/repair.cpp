@@ -17,7 +17,7 @@
 #include "pipeline/runtime_stage.h"
 #include "schema/schema.h"
 #include "trial/trials.h"
-#include "verify/rounding.h"
+#include "verify/precision_step.h"
 #include "verify/two_steps.h"
 #include "verify/verify.h"
 
@@ -100,11 +100,11 @@ class RepairSteps {
     const Model& original = interface_.edited() ? *interface_.edited() : original_();
     const Lineage lineage(original, *attempt_.model, written ? *written : *attempt_.model);
     const Subject subject{lineage, attempt_.analysis, attempt_.findings, options_};
-    const auto verify_exactly = [&](const Subject& one) {
+    const auto verify_other_fixes = [&](const Subject& one) {
       return attempt_.freed ? verify_in_two_steps(one, *attempt_.freed) : verify(one);
     };
-    Verification verification = attempt_.unrounded ? verify_with_rounding(subject, *attempt_.unrounded, verify_exactly)
-                                                   : verify_exactly(subject);
+    Verification verification = attempt_.in_old_precision ? verify_with_precision_step(subject, *attempt_.in_old_precision, verify_other_fixes)
+                                                   : verify_other_fixes(subject);
     interface_.verify(*attempt_.model, options_, verification);
     return verification;
   }

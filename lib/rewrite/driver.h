@@ -17,8 +17,8 @@ struct RuleSetup {
   const Trials* trials = nullptr;
   /// Called after each fix that frees an axis. The model is then the only reference for what follows at other sizes.
   std::function<void(const Model&)> after_freeing;
-  /// Called before the fix that rounds the model to float16. The model is then the reference for the rounded one.
-  std::function<void(const Model&)> before_rounding;
+  /// Called before a fix that converts the whole model to float16 or to float32.
+  std::function<void(const Model&)> before_precision_change;
 };
 
 /// Applies the rules until none has anything left to fix. Returns the fixes in the order in which they were

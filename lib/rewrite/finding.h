@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <vector>
+#include "ir/data_type.h"
 
 namespace onnxfix {
 
@@ -80,8 +81,8 @@ struct Footprint {
   bool changes_opsets = false;
   /// How many nodes the model has more than before, which is negative if it has fewer.
   int64_t node_change = 0;
-  /// It has moved nodes and weights from float32 to float16, which only the model's outputs can judge.
-  bool rounds_to_half = false;
+  /// Set if it converts the whole model to this float type. Verification starts a step of its own there.
+  std::optional<DataType> new_precision;
 };
 
 struct Finding {

@@ -116,9 +116,9 @@ void Rewriter::remove_released() {
   model.graph().set_inputs(inputs);
 }
 
-void Rewriter::round_to_half() {
-  findings_[*fixing_].footprint.rounds_to_half = true;
-  if (setup_.before_rounding) setup_.before_rounding(model);
+void Rewriter::change_precision(DataType precision) {
+  findings_[*fixing_].footprint.new_precision = precision;
+  if (setup_.before_precision_change) setup_.before_precision_change(model);
 }
 
 }  // namespace onnxfix

@@ -130,9 +130,8 @@ class Rewriter {
   void supply(const Value& value) { findings_[*fixing_].footprint.supplied.push_back(value.id()); }
   /// Within a fix: the models are to be compared at the axis's old size, and the result tried at another.
   void free(FreedAxis axis) { findings_[*fixing_].footprint.freed.push_back(std::move(axis)); }
-  /// Within a fix, before it edits: from here on, only the outputs can be compared, on inputs that the model is made
-  /// for.
-  void round_to_half();
+  /// Within a fix, before it edits: the model is to be compared with what it is now, and not with the original.
+  void change_precision(DataType precision);
   /// From here on, constants are still folded, but no simplification fuses again what a fix has spelled out.
   void keep_spellings() { keeps_spellings_ = true; }
 

@@ -9,7 +9,7 @@
 //   4. A region that no run got to runs alone (isolation.h).
 //   5. An axis that was freed is tried at another size (freed_axes.h).
 //
-// A model that was rounded to float16 comes here as it was before that (rounding.h). See docs/verification.md.
+// A change of precision is verified in a step of its own (precision_step.h). See docs/verification.md.
 
 #include "verify/subject.h"
 

@@ -1,5 +1,5 @@
 // Widening moves every node, since nothing is lost. Narrowing moves those that retype/half_precision.h chooses.
-// It comes after all other fixes, which are thus made and verified in float32. bfloat16 goes to float32 first.
+// Both come after all other fixes, which are thus made and verified in the old types. bfloat16 goes to float32 first.
 
 #include "base/text.h"
 #include "io/data_layout.h"
@@ -29,21 +29,16 @@ void convert(Model& model, Retyping& retyping) {
   });
 }
 
-/// Says whether the model changed.
-bool widen(Model& model, DataType narrow, Rewriter& rewriter) {
-  if (inline_calls_with(narrow, rewriter)) return true;
+void widen(Model& model, DataType narrow, Rewriter& rewriter) {
+  if (inline_calls_with(narrow, rewriter)) return;
   std::vector<Node*> nodes = nodes_within(model.graph());
   std::erase_if(nodes, [](const Node* node) { return node->is("QuantizeLinear"); });  // It would round otherwise.
   Retyping retyping(rewriter, narrow, float32, nodes);
-  return !retyping.empty() &&
+  if (retyping.empty()) return;
          rewriter.report(model, "{} moved from {} to float", counted(retyping.nodes().size(), "node"), narrow).fix([&] {
+ if (narrow == float16) rewriter.change_precision(float32);
            convert(model, retyping);
          });
-}
-
-void widen_as_asked(Model& model, Rewriter& rewriter) {
-  const bool narrows = rewriter.conversions.precision == float16;
-  if (!widen(model, bfloat16, rewriter) && !narrows) widen(model, float16, rewriter);
 }
 
 /// What is left in float32 beside float16 is so on purpose. A second run thus changes nothing.
@@ -100,7 +95,7 @@ void report_no_saving(Model& model, Rewriter& rewriter, const HalfChoice& choice
 }
 
 void narrow(Model& model, Rewriter& rewriter) {
-  if (rewriter.conversions.precision != float16 || uses_half(model, rewriter.analysis)) return;
+  if (uses_half(model, rewriter.analysis)) return;
   if (std::ranges::contains(rewriter.target.lacked_types(), float16)) {
     throw UsageError("--precision fp16 asks for float16, which --target or --without rules out");
   }
@@ -122,9 +117,16 @@ void narrow(Model& model, Rewriter& rewriter) {
               saving(model, rewriter.analysis, choice), reasons_for_float32(choice),
               rewriter.trials ? "" : "; no run has checked their ranges")
       .fix([&] {
-        rewriter.round_to_half();
+        rewriter.change_precision(float16);
         convert(model, retyping);
       });
+}
+
+void widen_bfloat16(Model& model, Rewriter& rewriter) { widen(model, bfloat16, rewriter); }
+
+void convert_precision(Model& model, Rewriter& rewriter) {
+  if (rewriter.conversions.precision == float16) return narrow(model, rewriter);
+  widen(model, float16, rewriter);
 }
 
 }  // namespace
@@ -139,7 +141,7 @@ extern const Rule precision{
     .severity = Severity::warning,
     .meaning = Meaning::converted,
     .wanted = [](const Conversions& conversions) { return conversions.precision.has_value(); },
-    .on_model = widen_as_asked,
-    .on_finished_model = narrow};
+    .on_model = widen_bfloat16,
+    .on_finished_model = convert_precision};
 
 }  // namespace onnxfix

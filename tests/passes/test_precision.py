@@ -118,3 +118,13 @@ def test_widening_a_model_that_overflows(tmp_path):
     np.testing.assert_array_equal(
         onnx.reference.ReferenceEvaluator(str(tmp_path / "out.onnx")).run(None, {"x": x})[0], x
     )
+
+
+def test_widening_a_model_that_another_converter_broke(tmp_path):
+    text = """g (float[N,2] x, int64[N,2] mask) => (float[N,2] y) <float16 k = {16384}, float16[N,2] m> {
+        h = Cast<to = 10>(x) m = Cast<to = 1>(mask) a = Mul(m, k) b = Add(a, h) y = Cast<to = 1>(b) }"""  # k is 2.
+    onnx.save(model_from(text), tmp_path / "in.onnx")
+    outcome = onnxfix(tmp_path / "in.onnx", tmp_path / "out.onnx", "--precision", "fp32")
+    assert (outcome.code, outcome.rules) == (0, ["fp16-stale-cast", "precision"]), outcome.printed
+    x, mask = X[:, :2], np.array([[0, 1]] * 3)
+    np.testing.assert_allclose(session(tmp_path / "out.onnx").run(None, {"x": x, "mask": mask})[0], x + 2 * mask)

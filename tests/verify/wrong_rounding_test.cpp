@@ -15,7 +15,7 @@ Verification verification_of_factor(const std::string& graph, double factor) {
   planted = factor;
   const Rule rule{.name = "wrong-rounding", .ops = {"Identity"}, .on_node = [](Node& node, Rewriter& rewriter) {
                     rewriter.report(node, "an edit").fix([&] {
-                      rewriter.round_to_half();
+                      rewriter.change_precision(DataType::float16);
                       Emitter emit = rewriter.before(node);
                       rewriter.replace(node, {emit("Mul", {node.input(0), emit.scalar(DataType::float32, planted)})});
                     });

@@ -1,4 +1,4 @@
-#include "verify/rounding.h"
+#include "verify/precision_step.h"
 
 #include "base/text.h"
 #include "trial/reference_runs.h"
@@ -7,6 +7,7 @@
 #include "verify/interface.h"
 #include "verify/records.h"
 #include "verify/whole_runs.h"
+#include "verify/verify.h"
 
 namespace onnxfix {
 namespace {
@@ -98,23 +99,24 @@ Verification verify_rounding(const Subject& subject, Analysis& of_unrounded) {
 
 }  // namespace
 
-Verification verify_with_rounding(const Subject& subject, const Model& unrounded,
-                                  const std::function<Verification(const Subject&)>& verify_unrounded) {
-  const auto rounds = [](const Finding& finding) { return finding.footprint.rounds_to_half; };
-  const auto count = static_cast<size_t>(std::ranges::find_if(subject.findings, rounds) - subject.findings.begin());
-  const std::span<const Finding> earlier = subject.findings.first(count);
-  Analysis of_unrounded;
-  of_unrounded.refresh(unrounded);
+Verification verify_with_precision_step(const Subject& subject, const Model& repaired,
+                                        const std::function<Verification(const Subject&)>& verify_other_fixes) {
+  const auto converts = [](const Finding& finding) { return finding.footprint.new_precision.has_value(); };
+  const auto conversion = std::ranges::find_if(subject.findings, converts);
+  const std::span<const Finding> earlier(subject.findings.begin(), conversion);
+  Analysis of_repaired;
+  of_repaired.refresh(repaired);
 
   Verification first;
   if (std::ranges::any_of(earlier, &Finding::fixed)) {
-    const Lineage lineage(subject.lineage.original, unrounded, unrounded);
-    first = verify_unrounded({lineage, of_unrounded, earlier, without_stored_outputs(subject.options)});
+    const Lineage lineage(subject.lineage.original, repaired, repaired);
+    first = verify_other_fixes({lineage, of_repaired, earlier, without_stored_outputs(subject.options)});
     if (first.verdict == Verdict::differs) return first;
   }
-  const Lineage lineage(unrounded, subject.lineage.edited, subject.lineage.result);
-  const Subject later{lineage, subject.analysis, subject.findings.subspan(count), subject.options};
-  return joined(first, verify_rounding(later, of_unrounded));
+  const Lineage lineage(repaired, subject.lineage.edited, subject.lineage.result);
+  const Subject later{lineage, subject.analysis, subject.findings.subspan(earlier.size()), subject.options};
+  const bool rounds = conversion->footprint.new_precision == DataType::float16;
+  return joined(first, rounds ? verify_rounding(later, of_repaired) : verify(later));
 }
 
 }  // namespace onnxfix
