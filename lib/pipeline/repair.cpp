@@ -103,8 +103,9 @@ class RepairSteps {
     const auto verify_other_fixes = [&](const Subject& one) {
       return attempt_.freed ? verify_in_two_steps(one, *attempt_.freed) : verify(one);
     };
-    Verification verification = attempt_.in_old_precision ? verify_with_precision_step(subject, *attempt_.in_old_precision, verify_other_fixes)
-                                                   : verify_other_fixes(subject);
+    Verification verification =
+        attempt_.in_old_precision ? verify_with_precision_step(subject, *attempt_.in_old_precision, verify_other_fixes)
+                                  : verify_other_fixes(subject);
     interface_.verify(*attempt_.model, options_, verification);
     return verification;
   }

@@ -8,12 +8,15 @@
 namespace onnxfix {
 namespace {
 
-/// The largest magnitude of each value that the node handles. Some runtimes also form a norm's squares in float16.
+/// The largest magnitude of each value that the node handles. Some runtimes also sum a norm's squares in float16.
 std::vector<double> sizes_within(const Node& node, const Sketches& sketches) {
   std::vector<double> sizes;
   for (const Value* input : node.inputs()) sizes.push_back(sketches.largest(input));
   for (const Value* output : node.outputs()) sizes.push_back(sketches.largest(output));
-  if (has_trait(node, Trait::squares)) sizes.push_back(std::pow(sketches.largest(node.input(0)), 2));
+  if (!has_trait(node, Trait::squares)) return sizes;
+  const bool sums_a_map = node.is_any_of({"InstanceNormalization", "GroupNormalization", "MeanVarianceNormalization"});
+  sizes.push_back(std::pow(sketches.largest(node.input(0)), 2));
+  sizes.push_back(sketches.sum_of_squares(node.input(0), sums_a_map ? 2 : node.attributes().get<int64_t>("axis", -1)));
   return sizes;
 }
 
@@ -26,9 +29,10 @@ void keep_what_leaves_the_range(const ReferenceRun& run, const Sketches& sketche
                       [&](const Node* node) { return std::ranges::any_of(sizes_within(*node, sketches), is_unfit); });
   };
   keep_if_any_size("overflow", [&](double size) { return size * headroom > largest_half; });
-  // Where a quiet run is compared, that shows whether its small values matter.
-  if (run.loudness == Loudness::quiet && run.is_compared) return;
-  keep_if_any_size("underflow", [](double size) { return size > 0 && size < smallest_normal_half; });
+  // A quiet run that is compared shows by itself whether the loss of a few bits matters.
+  const double least =
+      run.loudness == Loudness::quiet && run.is_compared ? smallest_normal_half / 16 : smallest_normal_half;
+  keep_if_any_size("underflow", [&](double size) { return size > 0 && size < least; });
 }
 
 /// A node that only range checks have reached was never compared.

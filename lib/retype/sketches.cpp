@@ -16,6 +16,7 @@ void Sketches::add(const Value& value, const Datum& datum) {
   if (!is_float32(datum)) return;
   const Tensor& tensor = datum.tensor();
   sketch.largest = std::max(sketch.largest, largest_magnitude(tensor));
+  sketch.shape = tensor.shape();
 
   // A prime step visits every row and column alike, where an even one might stay in one channel.
   constexpr int64_t most_samples = 512;
@@ -34,6 +35,17 @@ bool Sketches::has_run(const Node& node) const {
 double Sketches::largest(const Value* value) const {
   const auto found = sketches_.find(value);
   return found == sketches_.end() ? 0 : found->second.largest;
+}
+
+double Sketches::sum_of_squares(const Value* value, int64_t first_axis) const {
+  if (!sketches_.contains(value) || sketches_.at(value).samples.empty()) return 0;
+  const Sketch& sketch = sketches_.at(value);
+  double sum = 0;
+  for (const double sample : sketch.samples) sum += sample * sample;
+  const int64_t rank = std::ssize(sketch.shape);
+  const int64_t first = std::clamp<int64_t>(first_axis < 0 ? first_axis + rank : first_axis, 0, rank);
+  const auto terms = static_cast<double>(element_count(std::span(sketch.shape).subspan(first)));
+  return sum / static_cast<double>(sketch.samples.size()) * terms;
 }
 
 double Sketches::error(const Value* value, const Sketches& exact) const {

@@ -17,12 +17,15 @@ class Sketches {
   bool has_run(const Node& node) const;
   /// The largest finite magnitude. 0 for a value that the run didn't compute, or that isn't float32.
   double largest(const Value* value) const;
+  /// An estimate of the sum of squares over the axes from this one on, which counts from the end if it is negative.
+  double sum_of_squares(const Value* value, int64_t first_axis) const;
   /// The root mean square of the difference, as a share of that of the exact numbers. In a loop, the last turn counts.
   double error(const Value* value, const Sketches& exact) const;
 
  private:
   struct Sketch {
     double largest = 0;
+    Shape shape;
     Floats samples;
   };
 

@@ -29,22 +29,9 @@ size_t question_key(const Sample& sample) {
   return std::hash<std::string>{}(text);
 }
 
-std::optional<Fault> judge_answer(const Answer& answer, const Sample& sample) {
-  if (answer.failure) return Fault{Fault::Kind::rejects, *answer.failure};
-  // A runtime draws other random numbers than we do, so then only the shapes count.
-  const double share = has_random_ops(sample.model()) ? INFINITY : runtime_tolerance(sample.model());
-  for (const auto [got, expected, value] :
-       std::views::zip(answer.outputs, sample.outputs, sample.model().graph().outputs())) {
-    if (!expected.is_tensor() || expected.tensor().type() == DataType::string) continue;
-    const auto mismatch = got ? runtime_mismatch(*got, expected.tensor(), share) : "gives nothing";
-    if (mismatch) return Fault{Fault::Kind::differs, fmt::format("{} for '{}'", *mismatch, value->name)};
-  }
-  return std::nullopt;
-}
-
-}  // namespace
-
-std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& expected, double share) {
+/// It allows for what small runtimes do to results: int64 as int32 or float, scalars as [1], an error of `share` of the
+/// largest value, and one of `step`.
+std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& expected, double share, double step) {
   if (got.size() == 0 && expected.size() == 0) return std::nullopt;
   if (without_ones(got.shape()) != without_ones(expected.shape()) || got.type() == DataType::string) {
     return fmt::format("gives {} instead of {}", got, expected);
@@ -53,7 +40,7 @@ std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& exp
   const double largest = largest_magnitude(expected);
   // A whole number must be right, as far as a float can hold it. Only a quantizer's may be one step off.
   const bool is_quantized = is_integer(expected.type()) && bit_width(expected.type()) <= 16 && share > 0.01;
-  const Tolerance tolerance = is_float(expected.type()) ? Tolerance{.absolute = 1e-12, .scaled = share}
+  const Tolerance tolerance = is_float(expected.type()) ? Tolerance{.absolute = 1.01 * step + 1e-12, .scaled = share}
                               : is_quantized            ? Tolerance{.absolute = std::max(1.0, share * largest)}
                                                         : Tolerance{.relative = 1e-7, .absolute = 1e-3};
   const Comparison comparison =
@@ -63,6 +50,16 @@ std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& exp
   return fmt::format("is off by {:.3g}%", 100 * comparison.max_abs_diff / largest);
 }
 
+/// The size of one step, if the value is dequantized. A runtime's quantized kernels may round the other way.
+double quantization_step(const Value& value, Analysis& analysis) {
+  const Node* node = value.producer();
+  const bool is_dequantized = node && node->op().type == "DequantizeLinear" && node->input(1);
+  const Node* quantizer = is_dequantized && node->input(0) ? node->input(0)->producer() : nullptr;
+  const std::optional<Tensor> scale = quantizer ? analysis.constant(*node->input(1)) : std::nullopt;
+  return scale ? largest_magnitude(*scale) : 0;
+}
+
+/// The share of an output's largest value that a runtime's own rounding explains in this model.
 double runtime_tolerance(const Model& model) {
   // Runtimes approximate functions such as Exp and Erf, and sum in any order.
   constexpr double in_float32 = 1e-3;
@@ -71,6 +68,23 @@ double runtime_tolerance(const Model& model) {
                                                 [](const Node* node) { return has_trait(*node, Trait::quantizes); });
   return std::max(in_float32, is_quantized ? of_types : of_types / 2);
 }
+
+std::optional<Fault> judge_answer(const Answer& answer, const Sample& sample) {
+  if (answer.failure) return Fault{Fault::Kind::rejects, *answer.failure};
+  // A runtime draws other random numbers than we do, so then only the shapes count.
+  const double share = has_random_ops(sample.model()) ? INFINITY : runtime_tolerance(sample.model());
+  for (const auto [got, expected, value] :
+       std::views::zip(answer.outputs, sample.outputs, sample.model().graph().outputs())) {
+    if (!expected.is_tensor() || expected.tensor().type() == DataType::string) continue;
+    const auto mismatch =
+        got ? runtime_mismatch(*got, expected.tensor(), share, quantization_step(*value, sample.analysis()))
+            : "gives nothing";
+    if (mismatch) return Fault{Fault::Kind::differs, fmt::format("{} for '{}'", *mismatch, value->name)};
+  }
+  return std::nullopt;
+}
+
+}  // namespace
 
 std::string describe_success(const Runtime& runtime, const Sample& sample) {
   const std::string& sizes = sample.inputs.description;

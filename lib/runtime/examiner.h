@@ -17,13 +17,6 @@ struct Fault {
   std::string words;
 };
 
-/// What is wrong with an output of a runtime, if anything. It allows for what small runtimes do to results: int64 as
-/// int32 or float, scalars as [1], and an error of `share` of the largest value.
-std::optional<std::string> runtime_mismatch(const Tensor& got, const Tensor& expected, double share);
-
-/// The share that a runtime's own rounding explains in this model.
-double runtime_tolerance(const Model& model);
-
 /// "OpenCV 4.14.0 gives the same outputs (batch=1)", for a sample in which no fault was found.
 std::string describe_success(const Runtime& runtime, const Sample& sample);
 

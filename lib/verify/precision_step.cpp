@@ -1,13 +1,14 @@
 #include "verify/precision_step.h"
 
+#include <ranges>
 #include "base/text.h"
 #include "trial/reference_runs.h"
 #include "trial/stored_outputs.h"
 #include "verify/declared_types.h"
 #include "verify/interface.h"
 #include "verify/records.h"
-#include "verify/whole_runs.h"
 #include "verify/verify.h"
+#include "verify/whole_runs.h"
 
 namespace onnxfix {
 namespace {

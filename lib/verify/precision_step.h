@@ -4,8 +4,8 @@
 //
 //   original  --(all other fixes)-->  repaired  --(float16 or float32)-->  result
 //
-// So the other fixes are held to the tolerance of the old types, and the conversion is checked even if the original can't
-// run. Rounding to float16 changes every number a little, so only the outputs can judge it, on plausible inputs.
+// So the other fixes are held to the tolerance of the old types, and the conversion is checked even if the original
+// can't run. Rounding to float16 changes every number a little, so only the outputs can judge it, on plausible inputs.
 
 #include "verify/subject.h"
 

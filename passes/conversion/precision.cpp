@@ -35,10 +35,10 @@ void widen(Model& model, DataType narrow, Rewriter& rewriter) {
   std::erase_if(nodes, [](const Node* node) { return node->is("QuantizeLinear"); });  // It would round otherwise.
   Retyping retyping(rewriter, narrow, float32, nodes);
   if (retyping.empty()) return;
-         rewriter.report(model, "{} moved from {} to float", counted(retyping.nodes().size(), "node"), narrow).fix([&] {
- if (narrow == float16) rewriter.change_precision(float32);
-           convert(model, retyping);
-         });
+  rewriter.report(model, "{} moved from {} to float", counted(retyping.nodes().size(), "node"), narrow).fix([&] {
+    if (narrow == float16) rewriter.change_precision(float32);
+    convert(model, retyping);
+  });
 }
 
 /// What is left in float32 beside float16 is so on purpose. A second run thus changes nothing.
