@@ -37,7 +37,8 @@ class MeasureSearch {
     best_.emplace(attempt(setup_.conversions, Depth::whole));
     if (!best_->has_open_errors() || (has_other_errors(*best_) && runtime_.runtime.nearest_target().empty()))
       return *std::move(best_);
-    const bool is_cured = fit_header() || tidy() || unroll_loops() || widen_floats() || simplify() || change_opset();
+    const bool is_cured =
+        fit_header() || tidy() || unroll_loops() || connect_ports() || widen_floats() || simplify() || change_opset();
     if (!is_cured && has_searched_) suggest_fixed_sizes();
     return *std::move(best_);
   }
@@ -96,6 +97,10 @@ class MeasureSearch {
     const bool is_blocked_by_loop = runtime_.blocking_ops.contains("Loop") || runtime_.blocking_ops.contains("Scan");
     return !is_hopeless_ && is_blocked_by_loop &&
            try_with([](Conversions& c) { c.extra_rules.emplace_back("unrolled-loop"); });
+  }
+
+  bool connect_ports() {
+    return !is_hopeless_ && try_with([](Conversions& c) { c.extra_rules.emplace_back("disconnected-port"); });
   }
 
   bool widen_floats() {

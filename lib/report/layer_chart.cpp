@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include <functional>
 #include "base/text.h"
 #include "report/escape.h"
 #include "report/wording.h"

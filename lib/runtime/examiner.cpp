@@ -95,10 +95,12 @@ std::string describe_success(const Runtime& runtime, const Sample& sample) {
                      runtime.gives_outputs() ? "onnxfix can't run the model" : "the command has no {outputs}");
 }
 
-std::optional<Fault> Examiner::fault_in_piece(const Sample& sample) {
+std::optional<Fault> Examiner::fault_in_piece(const Sample& sample) try {
   constexpr double least_seconds = 5;
   const double allowed = runtime.options.seconds;
   return fault_in(sample, slowest_success_ ? std::min(allowed, least_seconds + 20 * *slowest_success_) : allowed);
+} catch (const Unsupported&) {
+  return std::nullopt;  // Its inputs have a type that NumPy lacks. A longer stretch can still show its fault.
 }
 
 std::optional<Fault> Examiner::fault_in(const Sample& sample, double seconds) {

@@ -40,7 +40,7 @@ std::string on_one_line(const std::string& text) {
   constexpr size_t longest = 240;
   std::istringstream stream(text);
   const Strings words(std::istream_iterator<std::string>{stream}, {});
-  const std::string line = fmt::format("{}", fmt::join(words, " "));
+  std::string line = fmt::format("{}", fmt::join(words, " "));
   if (line.size() <= longest) return line;
   return "..." + line.substr(std::min(line.find(' ', line.size() - longest), line.size() - longest / 2));
 }

@@ -58,7 +58,7 @@ Sample variant_of(const Sample& piece, const std::map<int64_t, int64_t>& smaller
     for (int64_t& size : sizes) size = smaller.contains(size) ? smaller.at(size) : size;
     return sizes;
   };
-  std::mt19937_64 random;
+  std::mt19937_64 random(piece.model().node_ids());  // Any seed will do that is the same in each run.
   std::unique_ptr<Model> model = clone(piece.model());
   rewrite_literals(*model, [&](const Literal& literal, const std::string&) {
     const Tensor real = literal.load();

@@ -5,6 +5,7 @@
 
 #include "exec/executor.h"
 #include "ir/walk.h"
+#include "schema/op_traits.h"
 
 namespace onnxfix {
 namespace {
