@@ -6,7 +6,7 @@
 //   1. nothing, since a model that works is left as it is,
 //   2. a header that the runtime takes, and the nearest built-in target,
 //   3. constants folded, and the rewrites of the target `portable`,
-//   4. loops unrolled, float32 in place of float16, --simplify,
+//   4. loops unrolled, loose inputs and outputs connected, float32 in place of float16, --simplify,
 //   5. other opsets.
 
 #include "pipeline/attempt.h"
