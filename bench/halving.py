@@ -42,7 +42,7 @@ def error(got: list[Any], expected: list[Any]) -> str:
     pairs = list(zip(got, expected, strict=True))
     if any(a.shape != b.shape for a, b in pairs):
         return "another shape"
-    worst = np.max([np.abs(a - b).max() / np.abs(b).max() for a, b in pairs])
+    worst = float(np.max([np.abs(a - b).max() / np.abs(b).max() for a, b in pairs]))
     return f"{worst:.2%}" if np.isfinite(worst) else "NaN"
 
 

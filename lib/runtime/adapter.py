@@ -75,7 +75,9 @@ def run_mnn(mnn: Any, feed: dict[str, Any], outputs: list[str]) -> Any:
         numpy_type, mnn_type = kinds.get(array.dtype.kind, ("int32", expr.int))
         variables.append(expr.const(array.astype(numpy_type).flatten(), list(array.shape), expr.NCHW, mnn_type))
     results = [expr.convert(result, expr.NCHW) for result in module.forward(variables)]
-    return [numpy.array(result.read()) for result in results] or sys.exit(1)
+    if not results:
+        sys.exit(1)
+    return [numpy.array(result.read()) for result in results]
 
 
 def run_ncnn(ncnn: Any, feed: dict[str, Any], outputs: list[str]) -> Any:
@@ -104,8 +106,10 @@ def run_ncnn(ncnn: Any, feed: dict[str, Any], outputs: list[str]) -> Any:
         session.input(f"in{index}", ncnn.Mat(plain, **batch_option(rf"\bin{index}\.numpy\(\), ")).clone())
     for index in range(len(outputs)):
         status, result = session.extract(f"out{index}")
-        option = batch_option(rf"\bout{index}\.numpy\(")
-        results.append(sys.exit(1) if status != 0 else numpy.array(result.numpy(**option) if option else result))
+        if status != 0:
+            sys.exit(1)
+        batch = batch_option(rf"\bout{index}\.numpy\(")
+        results.append(numpy.array(result.numpy(**batch) if batch else result))
     return results
 
 
