@@ -78,8 +78,9 @@ std::string saving(const Model& model, Analysis& analysis, const HalfChoice& cho
         halved.insert(input);
     }
   }
-  size_t after = before;
-  for (const Value* weight : halved) after -= std::min(after, analysis.facts(*weight).constant->stored_size() / 2);
+  const size_t after = std::ranges::fold_left(halved, before, [&](size_t size, const Value* weight) {
+    return size - std::min(size, analysis.facts(*weight).constant->stored_size() / 2);
+  });
   return fmt::format("the weights go from {} to {}", format_size(before), format_size(after));
 }
 

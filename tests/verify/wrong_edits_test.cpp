@@ -56,7 +56,7 @@ Node& first_node(Graph& graph, std::string_view op) {
 }  // namespace
 
 TEST_CASE("a port that is transposed the wrong way round is caught") {
-  const auto turn_to = [](Ints order) {
+  const auto turn_to = [](const Ints& order) {
     return [=](Graph& graph) { first_node(graph, "Transpose").set_attribute("perm", order); };
   };
   expect_edit_caught({.transposes = {{"x", {1, 2, 0}}}}, turn_to({1, 2, 0}));
