@@ -37,8 +37,13 @@ class MeasureSearch {
     best_.emplace(attempt(setup_.conversions, Depth::whole));
     if (!best_->has_open_errors() || (has_other_errors(*best_) && runtime_.runtime.nearest_target().empty()))
       return *std::move(best_);
-    const bool is_cured =
-        fit_header() || tidy() || unroll_loops() || connect_ports() || widen_floats() || simplify() || change_opset();
+    if (take_nearest_target() || has_other_errors(*best_)) return *std::move(best_);
+    // A runtime that fails even on an Add would fail on every piece.
+    const std::optional<HeaderCure> header = find_header_cure(*best_->model, runtime_.examiner);
+    if (!header) return *std::move(best_);
+
+    const bool is_cured = fit_header(*header) || tidy() || unroll_loops() || connect_ports() || widen_floats() ||
+                          simplify() || change_opset();
     if (!is_cured && has_searched_) suggest_fixed_sizes();
     return *std::move(best_);
   }
@@ -66,27 +71,24 @@ class MeasureSearch {
     return !best_->has_open_errors();
   }
 
-  bool fit_header() {
+  bool take_nearest_target() {
     const std::string& nearest = runtime_.runtime.nearest_target();
-    if (!nearest.empty() && !setup_.conversions.target().is_named) {
-      if (try_with([&](Conversions& c) { c.name_target(load_target(nearest, rule_names_)); }, Depth::whole))
-        return true;
-    }
-    const std::optional<HeaderCure> cure = find_header_cure(*best_->model, runtime_.examiner);
-    // A runtime that fails even on an Add would fail on every piece.
-    is_hopeless_ = !cure || has_other_errors(*best_);
-    if (is_hopeless_) return false;
+    if (nearest.empty() || setup_.conversions.target().is_named) return false;
+    return try_with([&](Conversions& c) { c.name_target(load_target(nearest, rule_names_)); }, Depth::whole);
+  }
+
+  bool fit_header(const HeaderCure& cure) {
     const auto change_header = [&](Conversions& c) {
-      if (cure->drops_unused_imports) c.extra_rules.emplace_back("idle-import");
-      if (cure->embeds_data && c.storage == Storage::as_it_is) c.storage = Storage::embedded;
-      if (!c.opset) c.opset = cure->opset;
-      if (!c.ir_version) c.ir_version = cure->ir_version;
+      if (cure.drops_unused_imports) c.extra_rules.emplace_back("idle-import");
+      if (cure.embeds_data && c.storage == Storage::as_it_is) c.storage = Storage::embedded;
+      if (!c.opset) c.opset = cure.opset;
+      if (!c.ir_version) c.ir_version = cure.ir_version;
     };
     return try_with(change_header, Depth::forms);
   }
 
   bool tidy() {
-    return !is_hopeless_ && try_with([&](Conversions& c) {
+    return try_with([&](Conversions& c) {
       c.folds = true;
       c.extra_rules.append_range(load_target("portable", rule_names_).rules);
       c.extra_rules.insert(c.extra_rules.end(), {"idle-import", "unnamed-dim"});
@@ -95,12 +97,11 @@ class MeasureSearch {
 
   bool unroll_loops() {
     const bool is_blocked_by_loop = runtime_.blocking_ops.contains("Loop") || runtime_.blocking_ops.contains("Scan");
-    return !is_hopeless_ && is_blocked_by_loop &&
-           try_with([](Conversions& c) { c.extra_rules.emplace_back("unrolled-loop"); });
+    return is_blocked_by_loop && try_with([](Conversions& c) { c.extra_rules.emplace_back("unrolled-loop"); });
   }
 
   bool connect_ports() {
-    return !is_hopeless_ && try_with([](Conversions& c) { c.extra_rules.emplace_back("disconnected-port"); });
+    return try_with([](Conversions& c) { c.extra_rules.emplace_back("disconnected-port"); });
   }
 
   bool widen_floats() {
@@ -108,19 +109,18 @@ class MeasureSearch {
     const auto is_narrow = [&](const Node* node) {
       return node->output() && is_narrow_float(analysis.element(*node->output()));
     };
-    if (is_hopeless_ || setup_.conversions.precision ||
-        std::ranges::none_of(nodes_within(best_->model->graph()), is_narrow))
+    if (setup_.conversions.precision || std::ranges::none_of(nodes_within(best_->model->graph()), is_narrow))
       return false;
     return try_with([](Conversions& c) { c.precision = DataType::float32; });
   }
 
   bool simplify() {
-    return !is_hopeless_ && !setup_.conversions.simplify && try_with([](Conversions& c) { c.simplify = true; });
+    return !setup_.conversions.simplify && try_with([](Conversions& c) { c.simplify = true; });
   }
 
   /// Importers often know an op at some opsets only. These are the ones that exporters have favoured.
   bool change_opset() {
-    if (is_hopeless_ || was_opset_given_) return false;
+    if (was_opset_given_) return false;
     const Conversions before = setup_.conversions;
     for (const int64_t opset : {13, 17, 11, 20}) {
       if (opset == model_.opset() || opset > before.opset.value_or(opset)) continue;
@@ -157,7 +157,6 @@ class MeasureSearch {
   Strings rule_names_;
   std::optional<Attempt> best_;
   bool has_searched_ = false;
-  bool is_hopeless_ = false;
 };
 
 }  // namespace

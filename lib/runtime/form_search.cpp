@@ -14,7 +14,7 @@ std::vector<Culprit> FormSearch::culprits_in(const Sample& sample, int depth) {
   std::vector<Culprit> culprits;
   for (const Node* node : sample.working_nodes()) {
     const std::string form = form_of(*node, sample);
-    const Outcome outcome = outcomes_.contains(form) ? outcomes_.at(form) : try_form(*node, sample, depth);
+    const Outcome outcome = outcomes_.contains(form) ? outcomes_.at(form) : try_form(form, *node, sample, depth);
     if (!outcome.fault) continue;
     // The cure for a form may not suit every node of it.
     const bool suits = outcome.cure && redraw(*node, sample.analysis(), outcome.cure->draw);
@@ -23,8 +23,7 @@ std::vector<Culprit> FormSearch::culprits_in(const Sample& sample, int depth) {
   return culprits;
 }
 
-FormSearch::Outcome FormSearch::try_form(const Node& node, const Sample& sample, int depth) {
-  const std::string form = form_of(node, sample);
+FormSearch::Outcome FormSearch::try_form(const std::string& form, const Node& node, const Sample& sample, int depth) {
   const std::optional<Sample> alone = sample.cut(node);
   if (!alone) return {};
   Outcome outcome = outcomes_[form] = {examiner_.fault_in_piece(*alone)};

@@ -23,7 +23,7 @@ class FormSearch {
   };
 
   std::vector<Culprit> culprits_in(const Sample& sample, int depth);
-  Outcome try_form(const Node& node, const Sample& sample, int depth);
+  Outcome try_form(const std::string& form, const Node& node, const Sample& sample, int depth);
   const Spelling* find_cure(const Node& node, const Sample& sample, const Sample& alone, int depth);
 
   Examiner& examiner_;

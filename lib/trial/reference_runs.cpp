@@ -34,7 +34,8 @@ void note_output_sizes(std::vector<ReferenceRun>& runs) {
 
 /// The ends of float32's range don't count, since masks are made of them.
 bool is_absurdly_large(const Datum& output) {
-  return largest_float_in(output) > 1e9 && largest_float_in(output) < 1e38;
+  const double largest = largest_float_in(output);
+  return largest > 1e9 && largest < 1e38;
 }
 
 /// Ends a run that is only for the sizes of its values.
